@@ -1,0 +1,130 @@
+//! Other serde forms of an [`Id`], for `#[serde(with = "...")]`.
+//!
+//! A bare `Id` is a decimal string in human-readable formats, because JavaScript rounds numbers above
+//! 2<sup>53</sup>, and is read from a string or an integer. In binary formats it is a `u64`.
+//!
+//! ```
+//! use snowmint::Id;
+//!
+//! #[derive(serde::Serialize, serde::Deserialize)]
+//! struct Order {
+//!     id: Id,
+//!     #[serde(with = "snowmint::serde::number")]
+//!     legacy: Id,
+//!     #[serde(with = "snowmint::serde::base32")]
+//!     code: Id,
+//! }
+//!
+//! let id = Id::from(33_u64);
+//! let json = serde_json::to_string(&Order { id, legacy: id, code: id })?;
+//! assert_eq!(json, r#"{"id":"33","legacy":33,"code":"0000000000011"}"#);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
+
+use core::fmt;
+
+use ::serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::Id;
+
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            serializer.serialize_u64(self.to_u64())
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            deserializer.deserialize_any(DecimalVisitor)
+        } else {
+            deserializer.deserialize_u64(DecimalVisitor)
+        }
+    }
+}
+
+struct DecimalVisitor;
+
+impl de::Visitor<'_> for DecimalVisitor {
+    type Value = Id;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an ID: a decimal string, or an integer from 0 to 2^64 - 1")
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Id, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Id, E> {
+        Id::try_from(value).map_err(E::custom)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Id, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
+/// A number in every format. JavaScript will round it unless the layout has 53 bits or fewer.
+pub mod number {
+    use super::{Deserialize, Deserializer, Id, Serializer};
+
+    /// Writes the ID as a `u64`.
+    ///
+    /// # Errors
+    ///
+    /// The serializer's own.
+    pub fn serialize<S: Serializer>(id: &Id, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(id.to_u64())
+    }
+
+    /// Reads whatever a bare `Id` reads.
+    ///
+    /// # Errors
+    ///
+    /// If the value is negative, fractional, too large or of another type.
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
+        Id::deserialize(deserializer)
+    }
+}
+
+/// A string of [`Id::base32`] in every format.
+pub mod base32 {
+    use super::{Deserializer, Id, Serializer, de, fmt};
+
+    /// Writes the ID as 13 characters.
+    ///
+    /// # Errors
+    ///
+    /// The serializer's own.
+    pub fn serialize<S: Serializer>(id: &Id, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(id.base32().as_str())
+    }
+
+    /// Reads a string with [`Id::from_base32`].
+    ///
+    /// # Errors
+    ///
+    /// If the value is not such a string.
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
+        deserializer.deserialize_str(Base32Visitor)
+    }
+
+    struct Base32Visitor;
+
+    impl de::Visitor<'_> for Base32Visitor {
+        type Value = Id;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an ID: 13 characters of base32")
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<Id, E> {
+            Id::from_base32(text).map_err(E::custom)
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Why a call got no ID.
+
+use std::{error::Error, fmt, time::Duration};
+
+use crate::{Timestamp, clock::reading::CATCH_UP_FACTOR};
+
+/// How often to look whether a lease has been renewed.
+const LEASE_RETRY: Duration = Duration::from_millis(5);
+
+/// Spans of time are in microseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    Exhausted { tick: u64, wait: u64 },
+    Rollback { gap: u64, limit: u64 },
+    BeforeEpoch { now: Timestamp, epoch: Timestamp },
+    RangeEnded { now: Timestamp, last: Timestamp },
+    LeaseExpired { node: u64 },
+    Released,
+    Forked,
+}
+
+/// A call got no ID, and left the generator as it was.
+///
+/// [`retry_after`](Self::retry_after) tells "later" from "never".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MintError(pub(crate) Refusal);
+
+/// The cause of a [`MintError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MintErrorKind {
+    /// No ID is left until the clock reaches a later tick.
+    Exhausted,
+    /// The wall clock stepped back further than `refuse_rollback` allows.
+    Rollback,
+    /// The clock is outside the layout's time range, or the last tick is used up.
+    OutOfRange,
+    /// The lease ran out and has not been renewed yet.
+    LeaseExpired,
+    /// The lease was released.
+    Released,
+    /// The generator was built before this process was forked.
+    Forked,
+}
+
+impl MintError {
+    /// The cause.
+    pub fn kind(&self) -> MintErrorKind {
+        match self.0 {
+            Refusal::Exhausted { .. } => MintErrorKind::Exhausted,
+            Refusal::Rollback { .. } => MintErrorKind::Rollback,
+            Refusal::BeforeEpoch { .. } | Refusal::RangeEnded { .. } => MintErrorKind::OutOfRange,
+            Refusal::LeaseExpired { .. } => MintErrorKind::LeaseExpired,
+            Refusal::Released => MintErrorKind::Released,
+            Refusal::Forked => MintErrorKind::Forked,
+        }
+    }
+
+    /// When to try again, or `None` if this generator will never mint again.
+    pub fn retry_after(&self) -> Option<Duration> {
+        match self.0 {
+            Refusal::Exhausted { wait, .. } => Some(Duration::from_micros(wait)),
+            Refusal::Rollback { gap, limit } => {
+                Some(Duration::from_micros((gap - limit).saturating_mul(CATCH_UP_FACTOR)))
+            }
+            Refusal::BeforeEpoch { now, epoch } => {
+                Some(Duration::from_millis(epoch.unix_ms() - now.unix_ms()))
+            }
+            Refusal::LeaseExpired { .. } => Some(LEASE_RETRY),
+            Refusal::RangeEnded { .. } | Refusal::Released | Refusal::Forked => None,
+        }
+    }
+}
+
+impl fmt::Display for MintError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let span = Duration::from_micros;
+        match self.0 {
+            Refusal::Exhausted { wait, .. } => {
+                write!(f, "no ID is left until the clock reaches the next free tick, in {:?}", span(wait))
+            }
+            Refusal::Rollback { gap, limit } => write!(
+                f,
+                "the wall clock stepped back and is {:?} behind, more than the {:?} allowed",
+                span(gap),
+                span(limit)
+            ),
+            Refusal::BeforeEpoch { now, epoch } => {
+                write!(f, "the clock reads {now}, before the layout's epoch, {epoch}")
+            }
+            Refusal::RangeEnded { now, last } => {
+                write!(
+                    f,
+                    "the layout has no IDs left: its time range ends at {last}, and the clock reads {now}"
+                )
+            }
+            Refusal::LeaseExpired { node } => write!(
+                f,
+                "the lease on node {node} has run out; minting resumes when the lease store renews it"
+            ),
+            Refusal::Released => write!(f, "the lease was released; build a new generator to mint again"),
+            Refusal::Forked => write!(
+                f,
+                "the generator belongs to the process that this one was forked from; build one with another node"
+            ),
+        }
+    }
+}
+
+impl Error for MintError {}
+
+/// [`Generator::fill`](crate::Generator::fill) stopped before the end of the slice.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FillError {
+    pub(crate) filled: usize,
+    pub(crate) cause: MintError,
+}
+
+impl FillError {
+    /// How many IDs were written, from the start of the slice. They are valid; the rest is untouched.
+    pub fn filled(&self) -> usize {
+        self.filled
+    }
+
+    /// Why no more were minted.
+    pub fn mint_error(&self) -> &MintError {
+        &self.cause
+    }
+}
+
+impl fmt::Display for FillError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "stopped after {} IDs: {}", self.filled, self.cause)
+    }
+}
+
+impl Error for FillError {}
+
+impl From<FillError> for MintError {
+    fn from(error: FillError) -> Self {
+        error.cause
+    }
+}

@@ -1,0 +1,140 @@
+//! Joins the word, the step and the clock into calls that never wait.
+
+use std::sync::{
+    Arc,
+    atomic::Ordering::{Acquire, Relaxed, Release},
+};
+
+use super::{
+    backoff::Backoff,
+    error::Refusal,
+    step::{Claim, Grant, Rules, SEALED, Sequence, Want},
+    word::Word,
+};
+use crate::{
+    clock::reading::{Reading, STALE, TimeSource},
+    sync::AtomicU64,
+};
+
+#[derive(Debug)]
+pub(crate) struct Minter<T> {
+    pub(crate) source: T,
+    pub(crate) rules: Rules,
+    pub(crate) sequence: Sequence,
+    pub(crate) word: Arc<Word>,
+    backoff: Backoff,
+    /// While this is fresh, the clock has not passed the word's tick. Stored with Release after a swap
+    /// and loaded with Acquire, so whoever finds it fresh also sees the tick that the swap opened.
+    stamp: AtomicU64,
+    /// A `Grant`, packed like an ID so that a node is never paired with another node's last tick.
+    grant: AtomicU64,
+    borrowed_ticks: AtomicU64,
+}
+
+impl<T: TimeSource> Minter<T> {
+    pub(crate) fn new(source: T, rules: Rules, word: Arc<Word>, grant: Grant, backoff: Backoff) -> Self {
+        Self {
+            source,
+            sequence: Sequence::of(&rules.geometry),
+            word,
+            backoff,
+            stamp: AtomicU64::new(STALE),
+            grant: AtomicU64::new(rules.geometry.pack(grant.last_tick, grant.node, 0)),
+            borrowed_ticks: AtomicU64::new(0),
+            rules,
+        }
+    }
+
+    /// The common call: read the clock, load, compare, swap. `None` means "call `claim`".
+    #[inline]
+    pub(crate) fn try_one(&self) -> Option<u64> {
+        if self.source.is_fresh(self.stamp.load(Acquire)) {
+            self.word.try_successor(self.sequence)
+        } else {
+            None
+        }
+    }
+
+    /// The next IDs, and a stamp that stays fresh while the clock has not passed their tick.
+    #[inline]
+    pub(crate) fn claim(&self, want: Want) -> Result<(Claim, u64), Refusal> {
+        let stamp = self.stamp.load(Acquire);
+        if self.source.is_fresh(stamp)
+            && let Ok(claim) =
+                self.word.advance(self.backoff, |word| self.sequence.stay(word, want).ok_or(()))
+        {
+            return Ok((claim, stamp));
+        }
+        self.claim_by_the_clock(want)
+    }
+
+    #[cold]
+    fn claim_by_the_clock(&self, want: Want) -> Result<(Claim, u64), Refusal> {
+        let mut now = self.read_clock()?;
+        let mut stepped_from = 0;
+        let claim = self.word.advance(self.backoff, |word| {
+            stepped_from = word;
+            self.rules.step(word, now, self.grant(), want).or_else(|_| {
+                // Our reading may be older than the word, or from a stuck counter: ask again first.
+                now = self.source.read_exact();
+                self.rules.step(word, now, self.grant(), want)
+            })
+        })?;
+        let tick = self.rules.geometry.tick_of(claim.last);
+        let opened = tick != self.rules.geometry.tick_of(stepped_from);
+        if opened && self.rules.start_micros(tick) > now.micros {
+            self.borrowed_ticks.fetch_add(1, Relaxed);
+        }
+        let stamp = self.stamp_for(tick, now);
+        // Some clocks never give a fresh stamp; do not dirty the cache line for them.
+        if self.stamp.load(Relaxed) != stamp {
+            self.stamp.store(stamp, Release);
+        }
+        Ok((claim, stamp))
+    }
+
+    pub(crate) fn read_clock(&self) -> Result<Reading, Refusal> {
+        if self.source.is_inherited() { Err(Refusal::Forked) } else { Ok(self.source.read()) }
+    }
+
+    /// Whether IDs that were claimed in `tick` may still be handed out.
+    pub(crate) fn may_keep(&self, tick: u64, now: Reading) -> bool {
+        now.micros < self.rules.start_micros(tick + 1)
+            && now.rollback <= self.rules.max_rollback
+            && self.word.load() != SEALED
+    }
+
+    pub(crate) fn stamp_for(&self, tick: u64, now: Reading) -> u64 {
+        self.source.stamp(now.mark, self.rules.start_micros(tick + 1).saturating_sub(now.micros))
+    }
+
+    pub(crate) fn grant(&self) -> Grant {
+        // Acquire pairs with `set_grant`: a swap made under this grant comes after the floor was raised.
+        let packed = self.grant.load(Acquire);
+        Grant { node: self.rules.geometry.node_of(packed), last_tick: self.rules.geometry.tick_of(packed) }
+    }
+
+    pub(crate) fn set_grant(&self, grant: Grant) {
+        self.grant.store(self.rules.geometry.pack(grant.last_tick, grant.node, 0), Release);
+    }
+
+    /// Moves to a node whose ticks below `floor` may belong to someone else.
+    pub(crate) fn switch(&self, floor: u64, grant: Grant) {
+        self.skip_through(floor.saturating_sub(1));
+        self.set_grant(grant);
+    }
+
+    /// Makes sure that every later ID is in a later tick.
+    pub(crate) fn skip_through(&self, tick: u64) {
+        self.word.raise(self.rules.geometry.last_id_of(tick));
+    }
+
+    /// Ends minting for good. Returns the last tick in use, to the first caller alone.
+    pub(crate) fn seal(&self) -> Option<u64> {
+        self.word.seal().map(|word| self.rules.geometry.tick_of(word))
+    }
+
+    pub(crate) fn borrowed_ticks(&self) -> u64 {
+        self.borrowed_ticks.load(Relaxed)
+    }
+}

@@ -1,0 +1,66 @@
+//! How long a call goes on waiting, and how it passes the time.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::error::{MintError, Refusal};
+
+/// A sleep can overshoot by 15 ms on Windows, so waits shorter than this yield instead.
+const SHORTEST_SLEEP: Duration = Duration::from_millis(1);
+/// So that a clock that steps forward ends the wait.
+const LONGEST_SLEEP: Duration = Duration::from_millis(20);
+
+/// One call's budget for waiting.
+pub(super) struct Patience {
+    max_wait: Duration,
+    since: Instant,
+    /// When the latest attempt began. Time lost after it is not held against the call.
+    attempted: Instant,
+    awaited_tick: Option<u64>,
+}
+
+impl Patience {
+    pub(super) fn new(max_wait: Duration) -> Self {
+        let now = Instant::now();
+        Self { max_wait, since: now, attempted: now, awaited_tick: None }
+    }
+
+    /// How long to pause before the next attempt, or `None` to give up.
+    pub(super) fn pause_for(&mut self, refusal: Refusal) -> Option<Duration> {
+        match refusal {
+            // The tick came and other threads drained it. That is load, not a fault, so start anew.
+            Refusal::Exhausted { tick, .. } if self.awaited_tick.replace(tick) != Some(tick) => {
+                self.since = self.attempted
+            }
+            Refusal::Exhausted { .. } | Refusal::LeaseExpired { .. } => {}
+            _ => return None,
+        }
+        let pause = MintError(refusal).retry_after()?;
+        (self.waited().saturating_add(pause) <= self.max_wait).then_some(pause.min(LONGEST_SLEEP))
+    }
+
+    pub(super) fn begin_attempt(&mut self) {
+        self.attempted = Instant::now();
+    }
+
+    pub(super) fn block_for(&self, pause: Duration) {
+        if pause > SHORTEST_SLEEP {
+            thread::sleep(pause - SHORTEST_SLEEP);
+        } else if self.is_overdue() {
+            thread::sleep(SHORTEST_SLEEP);
+        } else {
+            thread::yield_now();
+        }
+    }
+
+    /// Whether the clock seems to stand still, in which case yielding would burn a core.
+    fn is_overdue(&self) -> bool {
+        self.waited() > 2 * SHORTEST_SLEEP
+    }
+
+    fn waited(&self) -> Duration {
+        self.attempted.duration_since(self.since)
+    }
+}

@@ -1,0 +1,93 @@
+//! Why a layout, or a value in it, was refused.
+
+use core::{fmt, time::Duration};
+
+use super::{Field, MAX_EPOCH, MAX_FIELDS, field::MAX_NAME_LEN, geometry::max_of, presets::PRESETS};
+use crate::{Id, ParseTimestampError, Timestamp, snippet::Snippet};
+
+/// A layout is malformed, or a node, time or ID does not fit it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LayoutError(pub(super) Fault);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Fault {
+    BadItem(Snippet),
+    NoSuchPreset(Snippet),
+    FieldAfterPreset(Snippet),
+    BadName(Snippet),
+    BadWidth { name: Snippet, bits: u32 },
+    Repeated(Snippet),
+    TooManyFields,
+    TimeNotFirst(Snippet),
+    NoSequence,
+    TooWide(u32),
+    UnreadableTick(Snippet),
+    BadTick(Duration),
+    BadEpoch(ParseTimestampError),
+    LateEpoch(Timestamp),
+    EndlessRange { time_bits: u8, tick: Duration },
+    NoSuchNodeField(Snippet),
+    MissingNodeField(Field),
+    DoesNotFit { field: Field, bits: u8, value: u64 },
+    IdTooWide { id: Id, bits: u32 },
+    BeforeEpoch { time: Timestamp, epoch: Timestamp },
+    PastEnd { time: Timestamp, last: Timestamp },
+    EmptyRange { from: Timestamp, to: Timestamp },
+}
+
+impl fmt::Display for LayoutError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Fault::BadItem(item) => write!(f, "{item} is not NAME:BITS, tick=DURATION or epoch=TIME"),
+            Fault::NoSuchPreset(name) => {
+                write!(f, "{name} is not a layout: give fields such as time:41,node:10,seq:12, or one of")?;
+                let mut separator = " ";
+                PRESETS
+                    .iter()
+                    .try_for_each(|(name, _)| write!(f, "{}{name}", core::mem::replace(&mut separator, ", ")))
+            }
+            Fault::FieldAfterPreset(item) => {
+                write!(
+                    f,
+                    "{item} cannot follow a preset: list every field, or override just tick= and epoch="
+                )
+            }
+            Fault::BadName(name) => write!(
+                f,
+                "{name} is not a field name: use a letter, then letters, digits, _ or -, {MAX_NAME_LEN} at most"
+            ),
+            Fault::BadWidth { name, bits } => {
+                write!(f, "field {name} has {bits} bits, but a field takes 1 to 63")
+            }
+            Fault::Repeated(name) => write!(f, "{name} is given twice"),
+            Fault::TooManyFields => write!(f, "a layout has {MAX_FIELDS} fields at most"),
+            Fault::TimeNotFirst(name) => write!(f, "the first field must be \"time\", not {name}"),
+            Fault::NoSequence => write!(f, "the layout needs a field named \"seq\""),
+            Fault::TooWide(bits) => write!(f, "the fields add up to {bits} bits, but an ID has 64"),
+            Fault::UnreadableTick(text) => write!(f, "tick {text} is not a duration such as 1ms, 10ms or 1s"),
+            Fault::BadTick(tick) => {
+                write!(f, "tick {tick:?} is not a whole number of milliseconds from 1ms to 1h")
+            }
+            Fault::BadEpoch(error) => write!(f, "epoch: {error}"),
+            Fault::LateEpoch(epoch) => write!(f, "epoch {epoch} is after {MAX_EPOCH}"),
+            Fault::EndlessRange { time_bits, tick } => {
+                write!(
+                    f,
+                    "{time_bits} bits of {tick:?} ticks run past 64 bits of milliseconds: use fewer time bits"
+                )
+            }
+            Fault::NoSuchNodeField(name) => write!(f, "the layout has no node field named {name}"),
+            Fault::MissingNodeField(field) => write!(f, "node field {:?} needs a value", field.name()),
+            Fault::DoesNotFit { field, bits, value } => {
+                let unit = if *bits == 1 { "bit" } else { "bits" };
+                write!(f, "{} {value} does not fit in {bits} {unit} (0 to {})", field.name(), max_of(*bits))
+            }
+            Fault::IdTooWide { id, bits } => write!(f, "ID {id} does not fit in the layout's {bits} bits"),
+            Fault::BeforeEpoch { time, epoch } => write!(f, "{time} is before the layout's epoch, {epoch}"),
+            Fault::PastEnd { time, last } => write!(f, "{time} is after the layout's last time, {last}"),
+            Fault::EmptyRange { from, to } => write!(f, "the range is empty: {to} is not after {from}"),
+        }
+    }
+}
+
+impl core::error::Error for LayoutError {}

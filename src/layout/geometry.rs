@@ -1,0 +1,75 @@
+//! A layout without its names: bit positions, tick and epoch, and the arithmetic on them.
+
+/// ```text
+/// | unused | time      | node, high part | seq      | node, low part |
+///          '- time_bits                  '- seq_bits
+///                      '- time_shift                '- seq_shift    '- 0
+/// ```
+///
+/// Methods take values that fit; `Layout` and the generator's step check them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Geometry {
+    pub(crate) time_bits: u8,
+    pub(crate) time_shift: u8,
+    pub(crate) seq_bits: u8,
+    pub(crate) seq_shift: u8,
+    pub(crate) tick_ms: u64,
+    pub(crate) epoch_ms: u64,
+}
+
+/// The largest value of a field 0 to 63 bits wide.
+pub(crate) const fn max_of(bits: u8) -> u64 {
+    (1 << bits) - 1
+}
+
+impl Geometry {
+    pub(crate) const fn last_tick(&self) -> u64 {
+        max_of(self.time_bits)
+    }
+
+    pub(crate) const fn node_bits(&self) -> u8 {
+        self.time_shift - self.seq_bits
+    }
+
+    pub(crate) const fn tick_of(&self, id: u64) -> u64 {
+        id >> self.time_shift
+    }
+
+    pub(crate) const fn seq_of(&self, id: u64) -> u64 {
+        (id >> self.seq_shift) & max_of(self.seq_bits)
+    }
+
+    pub(crate) const fn node_of(&self, id: u64) -> u64 {
+        let high = (id & max_of(self.time_shift)) >> (self.seq_shift + self.seq_bits);
+        (high << self.seq_shift) + (id & max_of(self.seq_shift))
+    }
+
+    pub(crate) const fn pack(&self, tick: u64, node: u64, seq: u64) -> u64 {
+        let high = (node >> self.seq_shift) << (self.seq_shift + self.seq_bits);
+        let low = node & max_of(self.seq_shift);
+        (tick << self.time_shift) + high + (seq << self.seq_shift) + low
+    }
+
+    /// The largest ID of a tick: every node bit and sequence bit set.
+    pub(crate) const fn last_id_of(&self, tick: u64) -> u64 {
+        (tick << self.time_shift) + max_of(self.time_shift)
+    }
+
+    /// `None` before the epoch. The result may lie past the last tick.
+    pub(crate) const fn tick_at(&self, unix_ms: u64) -> Option<u64> {
+        match unix_ms.checked_sub(self.epoch_ms) {
+            Some(since) => Some(since / self.tick_ms),
+            None => None,
+        }
+    }
+
+    /// When a tick starts, in Unix milliseconds. Saturates far past the last tick.
+    pub(crate) const fn start_ms(&self, tick: u64) -> u64 {
+        self.epoch_ms.saturating_add(tick.saturating_mul(self.tick_ms))
+    }
+
+    /// The last millisecond of the last tick.
+    pub(crate) const fn last_ms(&self) -> u64 {
+        self.start_ms(self.last_tick() + 1) - 1
+    }
+}

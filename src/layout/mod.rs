@@ -1,0 +1,248 @@
+//! How the 64 bits are divided, and what time they count.
+
+mod error;
+mod field;
+pub(crate) mod geometry;
+mod parts;
+mod presets;
+mod text;
+
+use core::time::Duration;
+
+use self::{
+    error::Fault,
+    geometry::{Geometry, max_of},
+};
+pub use self::{error::LayoutError, field::Field, parts::Parts};
+use crate::{Timestamp, snippet::Snippet};
+
+const MAX_FIELDS: usize = 10;
+const MAX_TICK: Duration = Duration::from_secs(3600);
+/// The end of the year 9999: a later epoch could not be written as RFC 3339.
+const MAX_EPOCH: Timestamp = Timestamp::from_unix_ms(253_402_300_799_999);
+
+/// The fields of an ID, the length of a tick, and the epoch.
+///
+/// As text, a layout lists its fields from the highest bit down. `time` comes first, `seq` stands
+/// anywhere after it, and every other name is a node field. A preset's name may stand for the
+/// fields, and `tick=` and `epoch=` may follow. What `Display` writes parses back to an equal layout.
+///
+/// ```
+/// use snowmint::Layout;
+///
+/// let layout: Layout = "time:41,region:3,host:7,seq:12,epoch=2020-01-01".parse()?;
+/// assert_eq!(layout.node(&[("region", 1), ("host", 2)])?, 130);
+/// assert_eq!("twitter,epoch=2024-01-01".parse::<Layout>()?, Layout::DEFAULT);
+/// # Ok::<(), snowmint::LayoutError>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Layout {
+    fields: [Field; MAX_FIELDS],
+    field_count: u8,
+    pub(crate) geometry: Geometry,
+}
+
+impl Layout {
+    /// A layout from `(name, width)` pairs, highest bits first.
+    ///
+    /// # Errors
+    ///
+    /// Unless `time` comes first, `seq` is present, there are at most 10 fields with distinct names,
+    /// the widths sum to 64 at most, and the tick is whole milliseconds from 1 ms to an hour.
+    pub const fn new(fields: &[(&str, u32)], tick: Duration, epoch: Timestamp) -> Result<Self, LayoutError> {
+        match Self::place(fields) {
+            Ok(layout) => layout.retimed(tick, epoch),
+            Err(fault) => Err(LayoutError(fault)),
+        }
+    }
+
+    /// [`new`](Self::new) for a `const`, where a bad layout fails the build.
+    ///
+    /// ```
+    /// use snowmint::{Layout, Timestamp};
+    /// use std::time::Duration;
+    ///
+    /// const WIDE: Layout = Layout::constant(
+    ///     &[("time", 41), ("node", 6), ("seq", 16)],
+    ///     Duration::from_millis(1),
+    ///     Timestamp::from_unix_ms(1704067200000),
+    /// );
+    /// assert_eq!(WIDE.max_node(), 63);
+    /// ```
+    ///
+    /// ```compile_fail,E0080
+    /// # use snowmint::Layout;
+    /// const TOO_WIDE: Layout = Layout::constant(
+    ///     &[("time", 41), ("node", 18), ("seq", 7)],
+    ///     Layout::DEFAULT.tick(),
+    ///     Layout::DEFAULT.epoch(),
+    /// );
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// Where `new` returns an error.
+    #[track_caller]
+    pub const fn constant(fields: &[(&str, u32)], tick: Duration, epoch: Timestamp) -> Self {
+        match Self::new(fields, tick, epoch) {
+            Ok(layout) => layout,
+            Err(_) => panic!("not a valid layout: `Layout::new` with these arguments says why"),
+        }
+    }
+
+    /// The same fields and tick, counted from another epoch.
+    ///
+    /// # Errors
+    ///
+    /// If the epoch is after the year 9999, or the last tick beyond a `u64` of milliseconds.
+    pub const fn with_epoch(self, epoch: Timestamp) -> Result<Self, LayoutError> {
+        self.retimed(self.tick(), epoch)
+    }
+
+    /// Gives each field its bits. The tick and epoch are left for `retimed`.
+    const fn place(named: &[(&str, u32)]) -> Result<Self, Fault> {
+        if named.len() > MAX_FIELDS {
+            return Err(Fault::TooManyFields);
+        }
+        let mut fields = [Field::UNUSED; MAX_FIELDS];
+        let (mut width, mut seq) = (0, None);
+        let mut at = named.len();
+        while at > 0 {
+            at -= 1;
+            let (name, bits) = named[at];
+            let mut later = at + 1;
+            while later < named.len() {
+                if fields[later].is_named(name) {
+                    return Err(Fault::Repeated(Snippet::new(name)));
+                }
+                later += 1;
+            }
+            fields[at] = match Field::new(name, bits) {
+                Ok(field) => field,
+                Err(fault) => return Err(fault),
+            };
+            fields[at].shift = width as u8;
+            width += bits;
+            if fields[at].is_named("seq") {
+                seq = Some(fields[at]);
+            }
+        }
+        let time = fields[0];
+        if !time.is_named("time") {
+            return Err(Fault::TimeNotFirst(Snippet::new(time.name())));
+        }
+        let Some(seq) = seq else {
+            return Err(Fault::NoSequence);
+        };
+        if width > 64 {
+            return Err(Fault::TooWide(width));
+        }
+        let geometry = Geometry {
+            time_bits: time.bits() as u8,
+            time_shift: time.shift,
+            seq_bits: seq.bits() as u8,
+            seq_shift: seq.shift,
+            tick_ms: 0,
+            epoch_ms: 0,
+        };
+        Ok(Self { fields, field_count: named.len() as u8, geometry })
+    }
+
+    const fn retimed(mut self, tick: Duration, epoch: Timestamp) -> Result<Self, LayoutError> {
+        let whole_ms = tick.subsec_nanos().is_multiple_of(1_000_000);
+        if tick.is_zero() || !whole_ms || tick.as_millis() > MAX_TICK.as_millis() {
+            return Err(LayoutError(Fault::BadTick(tick)));
+        }
+        if epoch.unix_ms() > MAX_EPOCH.unix_ms() {
+            return Err(LayoutError(Fault::LateEpoch(epoch)));
+        }
+        let time_bits = self.geometry.time_bits;
+        if epoch.unix_ms() as u128 + (tick.as_millis() << time_bits) > u64::MAX as u128 {
+            return Err(LayoutError(Fault::EndlessRange { time_bits, tick }));
+        }
+        self.geometry.tick_ms = tick.as_millis() as u64;
+        self.geometry.epoch_ms = epoch.unix_ms();
+        Ok(self)
+    }
+
+    /// Every field, from the highest bit down.
+    pub const fn fields(&self) -> &[Field] {
+        self.fields.split_at(self.field_count as usize).0
+    }
+
+    /// The sum of the widths. Up to 63, every ID is a non-negative `i64`.
+    pub const fn bits(&self) -> u32 {
+        (self.geometry.time_shift + self.geometry.time_bits) as u32
+    }
+
+    /// The unit of the `time` field.
+    pub const fn tick(&self) -> Duration {
+        Duration::from_millis(self.geometry.tick_ms)
+    }
+
+    /// The start of tick 0.
+    pub const fn epoch(&self) -> Timestamp {
+        Timestamp::from_unix_ms(self.geometry.epoch_ms)
+    }
+
+    /// The last millisecond in which IDs can be minted.
+    pub const fn last_time(&self) -> Timestamp {
+        Timestamp::from_unix_ms(self.geometry.last_ms())
+    }
+
+    /// The largest node number; 0 in a layout without node fields.
+    pub const fn max_node(&self) -> u64 {
+        max_of(self.geometry.node_bits())
+    }
+
+    /// The largest sequence number. A node mints one ID more than this in each tick, at most.
+    pub const fn max_sequence(&self) -> u64 {
+        max_of(self.geometry.seq_bits)
+    }
+
+    /// The node number that has these values in its fields.
+    ///
+    /// # Errors
+    ///
+    /// Unless each node field is given once, with a value that fits.
+    pub fn node(&self, values: &[(&str, u64)]) -> Result<u64, LayoutError> {
+        for (name, _) in values {
+            if !self.node_fields().any(|field| field.is_named(name)) {
+                return Err(LayoutError(Fault::NoSuchNodeField(Snippet::new(name))));
+            }
+        }
+        self.node_fields().try_fold(0, |node, field| {
+            let mut given = values.iter().filter(|(name, _)| field.is_named(name));
+            match (given.next(), given.next()) {
+                (Some(&(_, value)), None) => {
+                    Ok((node << field.bits()) + fit(field.name(), field.bits() as u8, value)?)
+                }
+                (None, _) => Err(LayoutError(Fault::MissingNodeField(*field))),
+                _ => Err(LayoutError(Fault::Repeated(Snippet::new(field.name())))),
+            }
+        })
+    }
+
+    fn node_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields().iter().filter(|field| field.is_node())
+    }
+
+    pub(crate) fn check_node(&self, node: u64) -> Result<u64, LayoutError> {
+        fit("node", self.geometry.node_bits(), node)
+    }
+}
+
+fn fit(name: &str, bits: u8, value: u64) -> Result<u64, LayoutError> {
+    if value <= max_of(bits) {
+        return Ok(value);
+    }
+    // Only the name of this field is printed, and a node may be 0 bits wide.
+    let field = Field::new(name, 1).map_err(LayoutError)?;
+    Err(LayoutError(Fault::DoesNotFit { field, bits, value }))
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}

@@ -1,0 +1,128 @@
+//! Taking IDs apart, putting them together, and the IDs of a time range.
+
+use core::ops::{Range, RangeInclusive};
+
+use super::{Layout, LayoutError, error::Fault, fit};
+use crate::{Id, Timestamp};
+
+/// An ID as [`Layout::decode`] reads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parts<'a> {
+    layout: &'a Layout,
+    id: u64,
+}
+
+impl<'a> Parts<'a> {
+    /// When the ID's tick began.
+    pub const fn time(&self) -> Timestamp {
+        Timestamp::from_unix_ms(self.layout.geometry.start_ms(self.tick()))
+    }
+
+    /// The `time` field: ticks since the epoch.
+    pub const fn tick(&self) -> u64 {
+        self.layout.geometry.tick_of(self.id)
+    }
+
+    /// The node fields, joined in order.
+    pub const fn node(&self) -> u64 {
+        self.layout.geometry.node_of(self.id)
+    }
+
+    /// The `seq` field.
+    pub const fn sequence(&self) -> u64 {
+        self.layout.geometry.seq_of(self.id)
+    }
+
+    /// The value of the node field with this name.
+    pub fn field(&self, name: &str) -> Option<u64> {
+        self.fields().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
+    /// The name and value of each node field, from the highest bit down.
+    pub fn fields(&self) -> impl Iterator<Item = (&'a str, u64)> + use<'a> {
+        let id = self.id;
+        self.layout.node_fields().map(move |field| (field.name(), field.read(id)))
+    }
+}
+
+impl Layout {
+    /// Reads an ID's time, node and sequence.
+    ///
+    /// ```
+    /// use snowmint::{Id, Layout};
+    ///
+    /// let parts = Layout::DISCORD.decode(Id::from(175928847299117063_u64))?;
+    /// assert_eq!(parts.time().to_string(), "2016-04-30T11:18:25.796Z");
+    /// assert_eq!(parts.field("worker"), Some(1));
+    /// assert_eq!(parts.sequence(), 7);
+    /// # Ok::<(), snowmint::LayoutError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the ID has a bit set above the layout's fields.
+    pub const fn decode(&self, id: Id) -> Result<Parts<'_>, LayoutError> {
+        if self.geometry.tick_of(id.to_u64()) > self.geometry.last_tick() {
+            return Err(LayoutError(Fault::IdTooWide { id, bits: self.bits() }));
+        }
+        Ok(Parts { layout: self, id: id.to_u64() })
+    }
+
+    /// The ID with these parts; the time is rounded down to its tick. Nothing makes it unique.
+    ///
+    /// # Errors
+    ///
+    /// If the time is outside the layout's range, or the node or sequence does not fit.
+    pub fn compose(&self, time: Timestamp, node: u64, sequence: u64) -> Result<Id, LayoutError> {
+        let tick = self.tick_at(time)?;
+        let sequence = fit("sequence", self.geometry.seq_bits, sequence)?;
+        Ok(self.geometry.pack(tick, self.check_node(node)?, sequence).into())
+    }
+
+    /// The smallest and largest ID of the tick that contains `time`, over all nodes.
+    ///
+    /// # Errors
+    ///
+    /// If the time is outside the layout's range.
+    pub fn bounds_at(&self, time: Timestamp) -> Result<RangeInclusive<Id>, LayoutError> {
+        self.bounds_between(time, time)
+    }
+
+    /// The smallest and largest ID that a time in `start..end` can have, for `WHERE id BETWEEN`.
+    ///
+    /// A tick that the range covers in part is included whole. A range that overhangs the layout's
+    /// is cut to it.
+    ///
+    /// ```
+    /// use snowmint::Layout;
+    ///
+    /// let day = Layout::DEFAULT.bounds("2024-01-02".parse()?.."2024-01-03".parse()?)?;
+    /// assert_eq!(day.start().to_u64(), 362387865600000);
+    /// assert_eq!(day.end().to_u64(), 724775731199999);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the range is empty, or lies wholly outside the layout's.
+    pub fn bounds(&self, range: Range<Timestamp>) -> Result<RangeInclusive<Id>, LayoutError> {
+        if range.is_empty() {
+            return Err(LayoutError(Fault::EmptyRange { from: range.start, to: range.end }));
+        }
+        let last = Timestamp::from_unix_ms(range.end.unix_ms() - 1);
+        self.bounds_between(range.start.max(self.epoch()), last.min(self.last_time()))
+    }
+
+    fn bounds_between(&self, first: Timestamp, last: Timestamp) -> Result<RangeInclusive<Id>, LayoutError> {
+        let min = self.geometry.pack(self.tick_at(first)?, 0, 0);
+        Ok(min.into()..=self.geometry.last_id_of(self.tick_at(last)?).into())
+    }
+
+    pub(crate) fn tick_at(&self, time: Timestamp) -> Result<u64, LayoutError> {
+        match self.geometry.tick_at(time.unix_ms()) {
+            None => Err(LayoutError(Fault::BeforeEpoch { time, epoch: self.epoch() })),
+            Some(tick) if tick <= self.geometry.last_tick() => Ok(tick),
+            Some(_) => Err(LayoutError(Fault::PastEnd { time, last: self.last_time() })),
+        }
+    }
+}

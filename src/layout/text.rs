@@ -1,0 +1,92 @@
+//! A layout as text. Users store this form, so later versions must go on reading it.
+
+use core::{fmt, str::FromStr, time::Duration};
+
+use super::{Layout, LayoutError, MAX_FIELDS, error::Fault, presets::PRESETS};
+use crate::snippet::Snippet;
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for field in self.fields() {
+            write!(f, "{}:{},", field.name(), field.bits())?;
+        }
+        write!(f, "tick={}ms,epoch={}", self.geometry.tick_ms, self.epoch())
+    }
+}
+
+impl fmt::Debug for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Layout({self})")
+    }
+}
+
+impl FromStr for Layout {
+    type Err = LayoutError;
+
+    fn from_str(text: &str) -> Result<Self, LayoutError> {
+        let mut draft = Draft::default();
+        for (position, item) in text.split(',').enumerate() {
+            draft.read(position, item.trim()).map_err(LayoutError)?;
+        }
+        let base = match draft.preset {
+            Some(preset) => *preset,
+            None => Layout::place(&draft.fields[..draft.field_count]).map_err(LayoutError)?,
+        };
+        let timing = draft.preset.unwrap_or(&Layout::DEFAULT);
+        base.retimed(draft.tick.unwrap_or(timing.tick()), draft.epoch.unwrap_or(timing.epoch()))
+    }
+}
+
+#[derive(Default)]
+struct Draft<'a> {
+    preset: Option<&'static Layout>,
+    fields: [(&'a str, u32); MAX_FIELDS],
+    field_count: usize,
+    tick: Option<Duration>,
+    epoch: Option<crate::Timestamp>,
+}
+
+impl<'a> Draft<'a> {
+    fn read(&mut self, position: usize, item: &'a str) -> Result<(), Fault> {
+        let snippet = Snippet::new(item);
+        // Settings come first here because an epoch may contain a colon.
+        if let Some((key, value)) = item.split_once('=') {
+            return self.read_setting(key.trim(), value.trim()).unwrap_or(Err(Fault::BadItem(snippet)));
+        }
+        if let Some((name, bits)) = item.split_once(':') {
+            if self.preset.is_some() {
+                return Err(Fault::FieldAfterPreset(snippet));
+            }
+            let bits = bits.trim().parse().map_err(|_| Fault::BadItem(snippet))?;
+            *self.fields.get_mut(self.field_count).ok_or(Fault::TooManyFields)? = (name.trim(), bits);
+            self.field_count += 1;
+            return Ok(());
+        }
+        if position > 0 {
+            return Err(Fault::BadItem(snippet));
+        }
+        let preset = PRESETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(item));
+        self.preset = Some(&preset.ok_or(Fault::NoSuchPreset(snippet))?.1);
+        Ok(())
+    }
+
+    /// `None` for an unknown key.
+    fn read_setting(&mut self, key: &str, value: &str) -> Option<Result<(), Fault>> {
+        let was_set = if key.eq_ignore_ascii_case("tick") {
+            parse_tick(value).map(|tick| self.tick.replace(tick).is_some())
+        } else if key.eq_ignore_ascii_case("epoch") {
+            value.parse().map(|epoch| self.epoch.replace(epoch).is_some()).map_err(Fault::BadEpoch)
+        } else {
+            return None;
+        };
+        Some(match was_set {
+            Ok(true) => Err(Fault::Repeated(Snippet::new(key))),
+            other => other.map(drop),
+        })
+    }
+}
+
+fn parse_tick(text: &str) -> Result<Duration, Fault> {
+    let signed = text.parse::<jiff::SignedDuration>().ok();
+    signed.and_then(|tick| tick.try_into().ok()).ok_or(Fault::UnreadableTick(Snippet::new(text)))
+}

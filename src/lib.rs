@@ -1,0 +1,32 @@
+//! Unique, time-sortable 64-bit IDs.
+#![cfg_attr(not(feature = "std"), no_std)]
+
+#[cfg(feature = "std")]
+mod clock;
+#[cfg(feature = "std")]
+mod events;
+mod external;
+#[cfg(feature = "std")]
+mod fork;
+#[cfg(feature = "std")]
+mod generator;
+mod id;
+mod layout;
+mod snippet;
+#[cfg(feature = "std")]
+mod sync;
+mod text;
+mod timestamp;
+
+#[cfg(feature = "std")]
+pub use clock::{Clock, ManualClock, SystemClock};
+#[cfg(feature = "serde")]
+pub use external::serde;
+#[cfg(feature = "std")]
+pub use generator::{
+    Block, BuildError, BuildErrorKind, Builder, FillError, Generator, Local, MintError, MintErrorKind, Stats,
+};
+pub use id::{Id, SignError};
+pub use layout::{Field, Layout, LayoutError, Parts};
+pub use text::{Encoded, ParseIdError};
+pub use timestamp::{ParseTimestampError, Timestamp};

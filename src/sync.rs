@@ -1,0 +1,13 @@
+//! The one seam where loom replaces std. `loom-tests` compiles the shipped files through it.
+
+#[cfg(not(snowmint_loom))]
+pub(crate) use std::{
+    sync::atomic::{AtomicU64, fence},
+    thread,
+};
+
+#[cfg(snowmint_loom)]
+pub(crate) use loom::{
+    sync::atomic::{AtomicU64, fence},
+    thread,
+};

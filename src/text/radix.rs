@@ -1,0 +1,135 @@
+//! Positional notation in any alphabet. Inlined, each form compiles to its own unrolled loop.
+
+use super::{
+    Encoded,
+    error::{Cause, ParseIdError},
+};
+use crate::Id;
+
+/// In `Radix::values`. No digit has the top bit, so one test covers a whole text.
+const NOT_A_DIGIT: u8 = 0x80;
+
+pub(super) struct Radix {
+    name: &'static str,
+    digits: &'static [u8],
+    values: [u8; 256],
+    /// The length of `u64::MAX`.
+    width: usize,
+    padded: bool,
+}
+
+pub(super) const DECIMAL: &Radix = &Radix::new("decimal", b"0123456789");
+pub(super) const HEX: &Radix = &Radix::new("hex", b"0123456789abcdef").padded().either_case();
+pub(super) const BASE32: &Radix = &Radix::new("base32", b"0123456789ABCDEFGHJKMNPQRSTVWXYZ")
+    .padded()
+    .alias(b'O', 0)
+    .alias(b'I', 1)
+    .alias(b'L', 1)
+    .either_case();
+pub(super) const BASE58: &Radix =
+    &Radix::new("base58", b"123456789abcdefghijkmnopqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ");
+pub(super) const BASE62: &Radix =
+    &Radix::new("base62", b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz").padded();
+
+impl Radix {
+    const fn new(name: &'static str, digits: &'static [u8]) -> Self {
+        let mut values = [NOT_A_DIGIT; 256];
+        let mut value = 0;
+        while value < digits.len() {
+            values[digits[value] as usize] = value as u8;
+            value += 1;
+        }
+        let width = u64::MAX.ilog(digits.len() as u64) as usize + 1;
+        Self { name, digits, values, width, padded: false }
+    }
+
+    const fn padded(self) -> Self {
+        Self { padded: true, ..self }
+    }
+
+    const fn alias(mut self, letter: u8, value: u8) -> Self {
+        self.values[letter as usize] = value;
+        self
+    }
+
+    const fn either_case(mut self) -> Self {
+        let mut upper = b'A';
+        while upper <= b'Z' {
+            let lower = upper.to_ascii_lowercase();
+            match self.values[upper as usize] {
+                NOT_A_DIGIT => self.values[upper as usize] = self.values[lower as usize],
+                value => self.values[lower as usize] = value,
+            }
+            upper += 1;
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub(super) fn encode(&self, id: Id) -> Encoded {
+        let (mut rest, base) = (id.to_u64(), self.digits.len() as u64);
+        let len = if self.padded { self.width } else { rest.checked_ilog(base).unwrap_or(0) as usize + 1 };
+        let mut ascii = [0; 16];
+        for digit in ascii[..len].iter_mut().rev() {
+            *digit = self.digits[(rest % base) as usize];
+            rest /= base;
+        }
+        Encoded { ascii, len: len as u8 }
+    }
+
+    #[inline(always)]
+    pub(super) fn decode(&self, text: &str) -> Result<Id, ParseIdError> {
+        match self.value_of(text.as_bytes()) {
+            Some(value) => Ok(value.into()),
+            None => Err(self.explain(text)),
+        }
+    }
+
+    #[inline(always)]
+    fn value_of(&self, text: &[u8]) -> Option<u64> {
+        if !self.takes_length(text.len()) {
+            return None;
+        }
+        let base = self.digits.len() as u64;
+        let (last, leading) = text.split_last()?;
+        let last = self.values[usize::from(*last)];
+        let (mut value, mut seen) = (0_u64, last);
+        // Fewer than `width` true digits cannot overflow; false ones may, and are refused below.
+        for byte in leading {
+            let digit = self.values[usize::from(*byte)];
+            seen |= digit;
+            value = value.wrapping_mul(base).wrapping_add(digit.into());
+        }
+        if seen & NOT_A_DIGIT != 0 {
+            return None;
+        }
+        value.checked_mul(base)?.checked_add(last.into())
+    }
+
+    #[inline(always)]
+    fn takes_length(&self, len: usize) -> bool {
+        if self.padded { len == self.width } else { len <= self.width }
+    }
+
+    #[cold]
+    fn explain(&self, text: &str) -> ParseIdError {
+        let is_digit = |c: char| c.is_ascii() && self.values[c as usize] != NOT_A_DIGIT;
+        let cause = match text.chars().find(|c| !is_digit(*c)) {
+            Some(_) if is_scientific(text) => Cause::Rounded,
+            Some(stray) => Cause::Stray(stray),
+            None if text.is_empty() => Cause::Empty,
+            None if self.takes_length(text.len()) => Cause::Overflow,
+            None => Cause::Length { found: text.len(), width: self.width, exact: self.padded },
+        };
+        ParseIdError::new(text, self.name, cause)
+    }
+}
+
+/// `1.75929E+17`, or `1,75929E+17` where the comma is the decimal mark.
+fn is_scientific(text: &str) -> bool {
+    text.split_once(['E', 'e']).is_some_and(|(mantissa, exponent)| {
+        mantissa.starts_with(|c: char| c.is_ascii_digit())
+            && mantissa.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','))
+            && exponent.parse::<u8>().is_ok()
+    })
+}

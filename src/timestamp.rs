@@ -1,0 +1,125 @@
+//! Points in time, as IDs carry them and as people type them.
+
+use core::{fmt, str::FromStr};
+
+use jiff::{fmt::temporal::Pieces, tz::Offset};
+
+use crate::snippet::Snippet;
+
+/// The Gregorian calendar repeats after 400 years.
+const CALENDAR_CYCLE_MS: u64 = 146_097 * 86_400_000;
+
+/// A point in time, in whole milliseconds since 1970-01-01 UTC.
+///
+/// It prints as RFC 3339 in UTC. It parses from RFC 3339, the same with a space for the `T`, a date
+/// alone, or a number of Unix milliseconds. A time without an offset is UTC, and digits finer than
+/// a millisecond are dropped.
+///
+/// ```
+/// use snowmint::Timestamp;
+///
+/// let noon: Timestamp = "2024-01-01 13:00+01:00".parse()?;
+/// assert_eq!(noon.unix_ms(), 1704110400000);
+/// assert_eq!(noon.to_string(), "2024-01-01T12:00:00.000Z");
+/// # Ok::<(), snowmint::ParseTimestampError>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(u64);
+
+impl Timestamp {
+    /// The time that many milliseconds after 1970-01-01 UTC.
+    pub const fn from_unix_ms(unix_ms: u64) -> Self {
+        Self(unix_ms)
+    }
+
+    /// Milliseconds since 1970-01-01 UTC.
+    pub const fn unix_ms(self) -> u64 {
+        self.0
+    }
+}
+
+#[cfg(feature = "std")]
+impl Timestamp {
+    /// The operating system's time, or 1970 on a clock set before that.
+    pub fn now() -> Self {
+        Self::from_system_time(std::time::SystemTime::now()).unwrap_or(Self(0))
+    }
+
+    /// Rounds down to a millisecond. `None` before 1970, or beyond a `u64` of milliseconds.
+    pub fn from_system_time(time: std::time::SystemTime) -> Option<Self> {
+        let since = time.duration_since(std::time::UNIX_EPOCH).ok()?;
+        since.as_millis().try_into().ok().map(Self)
+    }
+
+    /// `None` if the platform's `SystemTime` does not reach this far.
+    pub fn to_system_time(self) -> Option<std::time::SystemTime> {
+        std::time::UNIX_EPOCH.checked_add(core::time::Duration::from_millis(self.0))
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // jiff ends at the year 9999, and wide layouts outlast it.
+        let within_cycle = jiff::Timestamp::from_millisecond((self.0 % CALENDAR_CYCLE_MS) as i64);
+        let civil = Offset::UTC.to_datetime(within_cycle.map_err(|_| fmt::Error)?);
+        let year = civil.year() as u64 + self.0 / CALENDAR_CYCLE_MS * 400;
+        if year > 9999 {
+            write!(f, "+{year:06}")?;
+        } else {
+            write!(f, "{year}")?;
+        }
+        write!(f, "-{:02}-{:02}T{:.3}Z", civil.month(), civil.day(), civil.time())
+    }
+}
+
+impl fmt::Debug for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = ParseTimestampError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        parse_unix_ms(text.trim())
+            .map(Self)
+            .map_err(|cause| ParseTimestampError { text: Snippet::new(text), cause })
+    }
+}
+
+fn parse_unix_ms(text: &str) -> Result<u64, &'static str> {
+    const UNKNOWN: &str = "it is not a real date and time in a form such as 2024-01-31, \
+        2024-01-31 12:00:00, 2024-01-31T12:00:00+01:00 or Unix milliseconds";
+
+    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return text.parse().map_err(|_| "it does not fit in 64 bits of milliseconds");
+    }
+    let pieces = Pieces::parse(text.strip_suffix(" UTC").unwrap_or(text)).map_err(|_| UNKNOWN)?;
+    let offset = match pieces.to_numeric_offset() {
+        Some(offset) => offset,
+        None if pieces.time_zone_annotation().is_some() => {
+            return Err("a named time zone needs an offset such as +01:00");
+        }
+        None => Offset::UTC,
+    };
+    let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+    let local = civil.duration_since(jiff::civil::date(1970, 1, 1).into());
+    let nanos = local.as_nanos() - i128::from(offset.seconds()) * 1_000_000_000;
+    u64::try_from(nanos.div_euclid(1_000_000)).map_err(|_| "it is before 1970")
+}
+
+/// Text is not a [`Timestamp`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseTimestampError {
+    text: Snippet,
+    cause: &'static str,
+}
+
+impl fmt::Display for ParseTimestampError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot read the time {}: {}", self.text, self.cause)
+    }
+}
+
+impl core::error::Error for ParseTimestampError {}

@@ -1,21 +1,40 @@
 //! What a thread does after it loses a compare-and-swap.
+//!
+//! While a loser stays away, the winner has the cache line to itself and mints several times faster. The
+//! price is the loser's latency, which is not worth paying for a chance collision. So the loser pauses
+//! briefly, and pauses longer only while it sees the word race ahead, or when it loses again.
 
-/// While a loser stays away, the winner has the cache line to itself and mints several times faster.
-/// The price is the loser's latency.
+use crate::sync::pause;
+
+const SHORTEST_NANOS: u64 = 64;
+const GROWTH: u64 = 8;
+/// IDs come faster than this only from a thread that mints flat out.
+const RACING_NANOS_PER_ID: u64 = 32;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Backoff {
-    pauses: u32,
-    most: u32,
+    /// The first pause after the next loss.
+    nanos: u64,
+    longest_nanos: u64,
 }
 
 impl Backoff {
-    pub(crate) const BRIEF: Self = Self { pauses: 32, most: 256 };
-    pub(crate) const LONG: Self = Self { pauses: 256, most: 1024 };
+    /// Favours latency: most collisions end with an immediate retry.
+    pub(crate) const BRIEF: Self = Self { nanos: 0, longest_nanos: 4096 };
+    /// Favours throughput, for calls so cheap that moving the cache line is most of their cost.
+    pub(crate) const LONG: Self = Self { nanos: SHORTEST_NANOS, longest_nanos: 32_768 };
 
-    pub(crate) fn lost(&mut self) {
-        for _ in 0..self.pauses {
-            std::hint::spin_loop();
+    /// `issued` is a count that grows by one with each ID.
+    pub(crate) fn lost(&mut self, issued: impl Fn() -> u64) {
+        let mut nanos = self.nanos;
+        self.nanos = (nanos * GROWTH).clamp(SHORTEST_NANOS, self.longest_nanos);
+        while (1..=self.longest_nanos).contains(&nanos) {
+            let before = issued();
+            pause(nanos);
+            if issued() - before < nanos / RACING_NANOS_PER_ID {
+                return;
+            }
+            nanos *= GROWTH;
         }
-        self.pauses = self.most.min(self.pauses * 2);
     }
 }

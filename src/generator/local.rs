@@ -100,7 +100,7 @@ impl Local {
             let share = (1 << minter.rules.geometry.seq_bits) / SHARE_OF_TICK;
             let count = self.drawn.min(share).clamp(1, LARGEST_BLOCK);
             let spare = if self.drawn > share { share } else { 0 };
-            let (claim, stamp) = minter.claim(Want { count, spare })?;
+            let (claim, stamp) = minter.claim(Want { count, spare }, None)?;
             let tick = minter.rules.geometry.tick_of(claim.first);
             self.block = Block::new(claim, minter.sequence);
             self.drawn = self.block.len() as u64 + if tick == self.tick { self.drawn } else { 0 };

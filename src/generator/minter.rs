@@ -9,7 +9,7 @@ use super::{
     backoff::Backoff,
     error::Refusal,
     step::{Claim, Grant, Rules, SEALED, Sequence, Want},
-    word::Word,
+    word::{Miss, Word},
 };
 use crate::{
     clock::reading::{Reading, STALE, TimeSource},
@@ -45,23 +45,28 @@ impl<T: TimeSource> Minter<T> {
         }
     }
 
-    /// The common call: read the clock, load, compare, swap. `None` means "call `claim`".
+    /// The common call: read the clock, load, compare, swap. After a miss, call `claim`.
     #[inline]
-    pub(crate) fn try_one(&self) -> Option<u64> {
-        if self.source.is_fresh(self.stamp.load(Acquire)) {
-            self.word.try_successor(self.sequence)
-        } else {
-            None
+    pub(crate) fn try_one(&self) -> Result<u64, Miss> {
+        if !self.source.is_fresh(self.stamp.load(Acquire)) {
+            return Err(Miss::NeedsTick);
         }
+        self.word.try_successor(self.sequence)
     }
 
     /// The next IDs, and a stamp that stays fresh while the clock has not passed their tick.
+    /// `miss` is how `try_one` ended, if the caller came from there.
     #[inline]
-    pub(crate) fn claim(&self, want: Want) -> Result<(Claim, u64), Refusal> {
+    pub(crate) fn claim(&self, want: Want, miss: Option<Miss>) -> Result<(Claim, u64), Refusal> {
+        let mut backoff = self.backoff;
+        if miss == Some(Miss::Lost) {
+            self.word.back_off(&self.sequence, &mut backoff);
+        }
         let stamp = self.stamp.load(Acquire);
-        if self.source.is_fresh(stamp)
+        // Reading the counter again before a retry would make it a slow one.
+        if (miss == Some(Miss::Lost) || self.source.is_fresh(stamp))
             && let Ok(claim) =
-                self.word.advance(self.backoff, |word| self.sequence.stay(word, want).ok_or(()))
+                self.word.advance(&self.sequence, backoff, |word| self.sequence.stay(word, want).ok_or(()))
         {
             return Ok((claim, stamp));
         }
@@ -72,7 +77,7 @@ impl<T: TimeSource> Minter<T> {
     fn claim_by_the_clock(&self, want: Want) -> Result<(Claim, u64), Refusal> {
         let mut now = self.read_clock()?;
         let mut stepped_from = 0;
-        let claim = self.word.advance(self.backoff, |word| {
+        let claim = self.word.advance(&self.sequence, self.backoff, |word| {
             stepped_from = word;
             self.rules.step(word, now, self.grant(), want).or_else(|_| {
                 // Our reading may be older than the word, or from a stuck counter: ask again first.

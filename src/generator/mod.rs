@@ -32,6 +32,7 @@ use self::{
     minter::Minter,
     shared::{Shared, Tenancy},
     step::{Claim, SEALED, Want},
+    word::Miss,
 };
 use crate::{Id, Layout, clock::source::Source};
 
@@ -86,14 +87,14 @@ impl Generator {
     #[inline]
     pub fn next_id(&self) -> Result<Id, MintError> {
         match self.shared.minter.try_one() {
-            Some(id) => Ok(id.into()),
-            None => self.next_id_slowly(),
+            Ok(id) => Ok(id.into()),
+            Err(miss) => self.next_id_slowly(miss),
         }
     }
 
     #[cold]
-    fn next_id_slowly(&self) -> Result<Id, MintError> {
-        self.claim_waiting(Want::ONE).map(|claim| claim.first.into())
+    fn next_id_slowly(&self, miss: Miss) -> Result<Id, MintError> {
+        self.claim_waiting(Want::ONE, Some(miss)).map(|claim| claim.first.into())
     }
 
     /// The next ID. Lock-free, and never waits.
@@ -116,14 +117,14 @@ impl Generator {
     #[inline]
     pub fn try_next_id(&self) -> Result<Id, MintError> {
         match self.shared.minter.try_one() {
-            Some(id) => Ok(id.into()),
-            None => self.try_next_id_slowly(),
+            Ok(id) => Ok(id.into()),
+            Err(miss) => self.try_next_id_slowly(miss),
         }
     }
 
     #[cold]
-    fn try_next_id_slowly(&self) -> Result<Id, MintError> {
-        match self.shared.minter.claim(Want::ONE) {
+    fn try_next_id_slowly(&self, miss: Miss) -> Result<Id, MintError> {
+        match self.shared.minter.claim(Want::ONE, Some(miss)) {
             Ok((claim, _)) => Ok(claim.first.into()),
             Err(refusal) => Err(self.shared.refuse(refusal)),
         }
@@ -178,7 +179,7 @@ impl Generator {
         if count == 0 {
             return Ok(Block::EMPTY);
         }
-        let claim = self.claim_waiting(Want::up_to(count as u64))?;
+        let claim = self.claim_waiting(Want::up_to(count as u64), None)?;
         Ok(Block::new(claim, self.shared.minter.sequence))
     }
 
@@ -222,9 +223,9 @@ impl Generator {
     }
 
     #[inline]
-    fn claim_waiting(&self, want: Want) -> Result<Claim, MintError> {
-        let attempt = || self.shared.minter.claim(want).map(|(claim, _)| claim);
-        attempt().or_else(|refusal| self.shared.wait(refusal, attempt))
+    fn claim_waiting(&self, want: Want, miss: Option<Miss>) -> Result<Claim, MintError> {
+        let attempt = |miss| self.shared.minter.claim(want, miss).map(|(claim, _)| claim);
+        attempt(miss).or_else(|refusal| self.shared.wait(refusal, || attempt(None)))
     }
 }
 

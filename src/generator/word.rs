@@ -22,6 +22,12 @@ use crate::sync::AtomicU64;
 #[derive(Debug)]
 pub(crate) struct Word(CachePadded<AtomicU64>);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Miss {
+    NeedsTick,
+    Lost,
+}
+
 impl Word {
     pub(crate) fn new() -> Self {
         Self(CachePadded::new(AtomicU64::new(EMPTY)))
@@ -33,16 +39,17 @@ impl Word {
 
     /// One try for one ID in the word's own tick.
     #[inline]
-    pub(crate) fn try_successor(&self, sequence: Sequence) -> Option<u64> {
+    pub(crate) fn try_successor(&self, sequence: Sequence) -> Result<u64, Miss> {
         let word = self.0.load(Relaxed);
-        let next = sequence.successor(word)?;
-        self.0.compare_exchange(word, next, Relaxed, Relaxed).ok().map(|_| next)
+        let next = sequence.successor(word).ok_or(Miss::NeedsTick)?;
+        self.0.compare_exchange(word, next, Relaxed, Relaxed).map(|_| next).map_err(|_| Miss::Lost)
     }
 
     /// Applies `step` until a swap succeeds. A refusal leaves the word as it was.
     #[inline]
     pub(crate) fn advance<E>(
         &self,
+        sequence: &Sequence,
         mut backoff: Backoff,
         mut step: impl FnMut(u64) -> Result<Claim, E>,
     ) -> Result<Claim, E> {
@@ -52,8 +59,13 @@ impl Word {
             if self.0.compare_exchange(word, claim.last, Relaxed, Relaxed).is_ok() {
                 return Ok(claim);
             }
-            backoff.lost();
+            self.back_off(sequence, &mut backoff);
         }
+    }
+
+    #[cold]
+    pub(crate) fn back_off(&self, sequence: &Sequence, backoff: &mut Backoff) {
+        backoff.lost(|| self.load() >> sequence.stride.trailing_zeros());
     }
 
     /// Gives up every ID up to `id`. Never lowers the word, seals it or unseals it.

@@ -19,7 +19,7 @@ impl Id {
     /// 13 upper-case characters of Crockford's base32, as TSID writes it. Sorts as text in ID order.
     #[inline]
     pub fn base32(self) -> Encoded {
-        BASE32.encode(self)
+        radix::encode_base32(self)
     }
 
     /// Up to 11 characters of base58, as bwmarrin/snowflake writes it. Does not sort in ID order.
@@ -132,7 +132,12 @@ impl AsRef<str> for Encoded {
 impl fmt::Display for Encoded {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
+        // `pad` makes the same test, but behind a call.
+        if f.width().is_none() && f.precision().is_none() {
+            f.write_str(self.as_str())
+        } else {
+            f.pad(self.as_str())
+        }
     }
 }
 

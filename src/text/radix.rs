@@ -69,12 +69,13 @@ impl Radix {
     pub(super) fn encode(&self, id: Id) -> Encoded {
         let (mut rest, base) = (id.to_u64(), self.digits.len() as u64);
         let len = if self.padded { self.width } else { rest.checked_ilog(base).unwrap_or(0) as usize + 1 };
-        let mut ascii = [0; 16];
-        for digit in ascii[..len].iter_mut().rev() {
-            *digit = self.digits[(rest % base) as usize];
+        // Built in registers: bytes stored one by one would stall the wide loads that read them.
+        let mut ascii = 0_u128;
+        for at in (0..len).rev() {
+            ascii += u128::from(self.digits[(rest % base) as usize]) << (8 * at);
             rest /= base;
         }
-        Encoded { ascii, len: len as u8 }
+        Encoded { ascii: ascii.to_le_bytes(), len: len as u8 }
     }
 
     #[inline(always)]
@@ -123,6 +124,26 @@ impl Radix {
         };
         ParseIdError::new(text, self.name, cause)
     }
+}
+
+/// `BASE32.encode`, two characters at a time. That pays for the UTF-8 check in `Encoded::as_str`.
+#[inline]
+pub(super) fn encode_base32(id: Id) -> Encoded {
+    static PAIRS: [u16; 1024] = {
+        let mut pairs = [0; 1024];
+        let mut value = 0;
+        while value < pairs.len() {
+            pairs[value] = u16::from_le_bytes([BASE32.digits[value / 32], BASE32.digits[value % 32]]);
+            value += 1;
+        }
+        pairs
+    };
+    let value = id.to_u64();
+    let mut ascii = u128::from(BASE32.digits[value as usize % 32]) << 96;
+    for pair in 0..6 {
+        ascii += u128::from(PAIRS[(value >> (55 - 10 * pair)) as usize % 1024]) << (16 * pair);
+    }
+    Encoded { ascii: ascii.to_le_bytes(), len: 13 }
 }
 
 /// `1.75929E+17`, or `1,75929E+17` where the comma is the decimal mark.

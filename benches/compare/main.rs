@@ -1,0 +1,40 @@
+//! `cargo bench --bench compare` prints the tables of `docs/benchmarks.md` and redraws its charts.
+//!
+//! Arguments after `--` choose sections: `speed`, `latency`, `cap`, `burst`, `text`.
+
+mod capacity;
+mod chart;
+mod latency;
+mod speed;
+#[path = "../support/mod.rs"]
+mod support;
+mod text;
+
+/// Each round measures every contestant once, so that the machine's moods hit all alike.
+const ROUNDS: usize = 15;
+
+fn main() {
+    let sections: [(&str, fn()); 5] = [
+        ("speed", speed::report),
+        ("latency", latency::report),
+        ("cap", capacity::report_cap),
+        ("burst", capacity::report_burst),
+        ("text", text::report),
+    ];
+    let chosen: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    if let Some(unknown) = chosen.iter().find(|name| sections.iter().all(|section| section.0 != *name)) {
+        eprintln!("{unknown:?} is not one of the sections {:?}", sections.map(|section| section.0));
+        std::process::exit(2);
+    }
+    for (name, report) in sections {
+        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
+            report();
+        }
+    }
+}
+
+/// Starts a Markdown table.
+fn heading(title: &str, columns: &[&str]) {
+    println!("\n### {title}\n\n| {} |\n|---|{}", columns.join(" | "), "---:|".repeat(columns.len() - 1));
+}

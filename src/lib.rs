@@ -12,6 +12,8 @@ mod fork;
 mod generator;
 mod id;
 mod layout;
+#[cfg(feature = "std")]
+pub mod lease;
 mod snippet;
 #[cfg(feature = "std")]
 mod sync;

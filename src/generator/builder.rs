@@ -133,14 +133,14 @@ impl Builder {
     /// process was forked from one that uses the node.
     pub fn build(self, node: u64) -> Result<Generator, BuildError> {
         let layout = self.layout.unwrap_or_default();
-        let grant = Grant { node: layout.check_node(node)?, last_tick: layout.geometry.last_tick() };
+        layout.check_node(node)?;
         let plan = self.plan(layout)?;
         let (word, floor) = if plan.source.is_real() {
             registry::word_for(&plan.rules, node, plan.source.now().micros).map_err(BuildError)?
         } else {
-            (Arc::new(Word::new()), None)
+            (Arc::new(Word::new(&layout.geometry, Grant::forever(&layout.geometry, node))), None)
         };
-        let minter = plan.minter(word, grant);
+        let minter = plan.minter(word);
         if let Some(floor) = floor {
             sleep_through(&minter, floor);
         }
@@ -201,9 +201,9 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn minter(&self, word: Arc<Word>, grant: Grant) -> Minter<Source> {
+    pub(crate) fn minter(&self, word: Arc<Word>) -> Minter<Source> {
         let backoff = if self.source.has_ticker() { Backoff::LONG } else { Backoff::BRIEF };
-        let minter = Minter::new(self.source.clone(), self.rules, word, grant, backoff);
+        let minter = Minter::new(self.source.clone(), self.rules, word, backoff);
         if let Some(tick) = self.after_tick {
             minter.skip_through(tick);
         }

@@ -1,6 +1,9 @@
 //! A per-thread handle that mints from blocks.
 
-use std::fmt;
+use std::{
+    fmt,
+    panic::{RefUnwindSafe, UnwindSafe},
+};
 
 use super::{Block, Generator, MintError, error::Refusal, step::Want};
 use crate::{
@@ -108,6 +111,9 @@ impl Local {
         }
     }
 }
+
+impl RefUnwindSafe for Local {}
+impl UnwindSafe for Local {}
 
 impl fmt::Debug for Local {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -26,20 +26,17 @@ pub(crate) struct Minter<T> {
     /// While this is fresh, the clock has not passed the word's tick. Stored with Release after a swap
     /// and loaded with Acquire, so whoever finds it fresh also sees the tick that the swap opened.
     stamp: AtomicU64,
-    /// A `Grant`, packed like an ID so that a node is never paired with another node's last tick.
-    grant: AtomicU64,
     borrowed_ticks: AtomicU64,
 }
 
 impl<T: TimeSource> Minter<T> {
-    pub(crate) fn new(source: T, rules: Rules, word: Arc<Word>, grant: Grant, backoff: Backoff) -> Self {
+    pub(crate) fn new(source: T, rules: Rules, word: Arc<Word>, backoff: Backoff) -> Self {
         Self {
             source,
             sequence: Sequence::of(&rules.geometry),
             word,
             backoff,
             stamp: AtomicU64::new(STALE),
-            grant: AtomicU64::new(rules.geometry.pack(grant.last_tick, grant.node, 0)),
             borrowed_ticks: AtomicU64::new(0),
             rules,
         }
@@ -114,13 +111,11 @@ impl<T: TimeSource> Minter<T> {
     }
 
     pub(crate) fn grant(&self) -> Grant {
-        // Acquire pairs with `set_grant`: a swap made under this grant comes after the floor was raised.
-        let packed = self.grant.load(Acquire);
-        Grant { node: self.rules.geometry.node_of(packed), last_tick: self.rules.geometry.tick_of(packed) }
+        self.word.grant(&self.rules.geometry)
     }
 
     pub(crate) fn set_grant(&self, grant: Grant) {
-        self.grant.store(self.rules.geometry.pack(grant.last_tick, grant.node, 0), Release);
+        self.word.set_grant(&self.rules.geometry, grant);
     }
 
     /// Moves to a node whose ticks below `floor` may belong to someone else.

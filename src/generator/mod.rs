@@ -16,6 +16,7 @@ pub(crate) mod word;
 
 use std::{
     fmt,
+    panic::{RefUnwindSafe, UnwindSafe},
     sync::{Arc, atomic::AtomicU64},
     time::Duration,
 };
@@ -228,6 +229,10 @@ impl Generator {
         attempt(miss).or_else(|refusal| self.shared.wait(refusal, || attempt(None)))
     }
 }
+
+// A panic in a user's clock or store cannot leave the word half-written.
+impl RefUnwindSafe for Generator {}
+impl UnwindSafe for Generator {}
 
 impl fmt::Debug for Generator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,7 +6,11 @@ use std::{
     time::Duration,
 };
 
-use super::{build_error::Problem, step::Rules, word::Word};
+use super::{
+    build_error::Problem,
+    step::{Grant, Rules},
+    word::Word,
+};
 use crate::{
     clock::counter::TRUST_MICROS,
     fork::{self, Process},
@@ -39,7 +43,7 @@ pub(super) fn word_for(rules: &Rules, node: u64, now: u64) -> Result<(Arc<Word>,
             None => {
                 let floor =
                     rules.tick_at(now + rules.max_lead + TRUST_MICROS).unwrap_or(rules.geometry.last_tick());
-                let word = Arc::new(Word::new());
+                let word = Arc::new(Word::new(&rules.geometry, Grant::forever(&rules.geometry, node)));
                 word.raise(rules.geometry.last_id_of(floor));
                 words.insert(key, Entry { word: word.clone(), max_lead: rules.max_lead, owner });
                 Ok((word, Some(floor)))

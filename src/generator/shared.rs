@@ -16,7 +16,7 @@ use super::{
 use crate::{Layout, clock::source::Source, events::event};
 
 /// The generator's view of its lease. Dropping it releases the lease.
-pub(crate) trait Tenancy: Any + Send + Sync + std::panic::RefUnwindSafe {
+pub(crate) trait Tenancy: Any + Send + Sync {
     /// Asks for a renewal now. Takes no lock.
     fn wake(&self);
     fn last_error(&self) -> Option<String>;

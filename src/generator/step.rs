@@ -28,6 +28,18 @@ pub(crate) struct Grant {
     pub(crate) last_tick: u64,
 }
 
+impl Grant {
+    /// A fixed node's: good for any width of `time`.
+    pub(crate) fn forever(geometry: &Geometry, node: u64) -> Self {
+        Self { node, last_tick: geometry.tick_of(u64::MAX) }
+    }
+
+    /// Opens nothing once the word has been raised, which uses up tick 0.
+    pub(crate) fn expired(node: u64) -> Self {
+        Self { node, last_tick: 0 }
+    }
+}
+
 /// Up to `count` IDs, at least one, leaving the last `spare` of the tick to others.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Want {

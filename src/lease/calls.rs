@@ -1,0 +1,74 @@
+//! What every caller of a store needs: a thread of its own, retries, randomness and a check on the clock.
+
+use std::{
+    panic::resume_unwind,
+    thread,
+    time::{Duration, Instant, SystemTime, UNIX_EPOCH},
+};
+
+use super::{LeaseError, LeaseErrorKind, StoreError};
+
+pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(5);
+/// Before there is a lease to keep, a store that fails for this long is reported.
+pub(super) const OUTAGE_LIMIT: Duration = Duration::from_secs(5);
+pub(super) const DEFAULT_MAX_SKEW: Duration = Duration::from_secs(300);
+
+/// The caller's thread may belong to an async runtime, where a store's own runtime would panic.
+pub(super) fn off_thread<T: Send>(
+    work: impl FnOnce() -> Result<T, LeaseError> + Send,
+) -> Result<T, LeaseError> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .name("snowmint-lease".into())
+            .spawn_scoped(scope, work)
+            .map_err(no_thread)?;
+        worker.join().unwrap_or_else(|panic| resume_unwind(panic))
+    })
+}
+
+pub(super) fn no_thread(error: std::io::Error) -> LeaseError {
+    LeaseError::new(LeaseErrorKind::System, format_args!("cannot start a thread for the lease: {error}"))
+}
+
+/// Repeats a call through a short outage.
+pub(super) fn persist<T>(mut call: impl FnMut(Instant) -> Result<T, StoreError>) -> Result<T, StoreError> {
+    let mut failing_since = None;
+    loop {
+        match call(Instant::now() + CALL_TIMEOUT) {
+            Err(error)
+                if error.is_retryable()
+                    && failing_since.get_or_insert_with(Instant::now).elapsed() < OUTAGE_LIMIT =>
+            {
+                thread::sleep(Duration::from_millis(100));
+            }
+            answer => return answer,
+        }
+    }
+}
+
+pub(super) fn os_random() -> Result<u64, LeaseError> {
+    getrandom::u64().map_err(|error| {
+        LeaseError::new(LeaseErrorKind::System, format_args!("the OS gave no randomness: {error}"))
+    })
+}
+
+/// A wild clock would write a ceiling that blocks its slot for as long as the clock is wrong.
+/// `now` must be read before the store's time, so that a pause in between does no harm.
+pub(super) fn check_clock(
+    now: u64,
+    store_time: Option<SystemTime>,
+    limit: Duration,
+) -> Result<(), LeaseError> {
+    let Some(store_time) = store_time else {
+        return Ok(());
+    };
+    let ahead =
+        Duration::from_micros(now).saturating_sub(store_time.duration_since(UNIX_EPOCH).unwrap_or_default());
+    if ahead <= limit {
+        return Ok(());
+    }
+    let message = format!(
+        "this clock is {ahead:.0?} ahead of the lease store's, more than the {limit:?} allowed; correct the wrong one"
+    );
+    Err(LeaseError::new(LeaseErrorKind::Clock, message))
+}

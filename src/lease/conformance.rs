@@ -1,0 +1,207 @@
+//! Tests that any [`Store`] can be put through.
+
+use std::{
+    error::Error,
+    fmt, thread,
+    time::{Duration, Instant, SystemTime},
+};
+
+use super::{
+    Lease, Namespace, Store,
+    calls::{CALL_TIMEOUT, off_thread, persist},
+    init,
+};
+use crate::{Generator, Layout};
+
+const RACERS: usize = 4;
+const INCREMENTS: usize = 10;
+
+type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
+type Connect<'a> = &'a (dyn Fn() -> Box<dyn Store> + Sync);
+
+/// Runs the suite. Each call of `connect` must open the same namespace, which starts empty and is left
+/// with test keys in it.
+///
+/// It covers comparison, races between connections, deadlines, the clock and a whole lease. It cannot cover
+/// durability across a crash, or a server that hangs: test those against your server.
+///
+/// ```
+/// use snowmint::lease::{MemoryStore, conformance};
+///
+/// let store = MemoryStore::new();
+/// conformance::check(|| store.clone())?;
+/// # Ok::<(), conformance::Failure>(())
+/// ```
+///
+/// # Errors
+///
+/// At the first rule that the store breaks.
+pub fn check<S: Store>(connect: impl Fn() -> S + Sync) -> Result<(), Failure> {
+    type Rule = fn(Connect<'_>) -> Outcome;
+    let rules: [(&str, Rule); 7] = [
+        ("an absent key is created once", absent_keys),
+        ("whole values are compared, byte for byte", whole_values),
+        ("one of many racing creations wins", racing_creations),
+        ("racing swaps lose no update", racing_swaps),
+        ("a call returns soon after its deadline", deadlines),
+        ("the store's clock tells the time", clock),
+        ("leases get distinct nodes", leases),
+    ];
+    let connect = || -> Box<dyn Store> { Box::new(connect()) };
+    rules.into_iter().try_for_each(|(rule, test)| {
+        let outcome = off_thread(|| Ok(test(&connect))).unwrap_or_else(|error| Err(error.into()));
+        outcome.map_err(|cause| Failure { rule, cause: cause.to_string() })
+    })
+}
+
+/// A store broke a rule of the [`Store`] trait.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    rule: &'static str,
+    cause: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the store breaks the rule that {}: {}", self.rule, self.cause)
+    }
+}
+
+impl Error for Failure {}
+
+fn require(holds: bool, otherwise: impl fmt::Display) -> Outcome {
+    if holds { Ok(()) } else { Err(otherwise.to_string().into()) }
+}
+
+/// Not retried: a repeat could turn a true into a false.
+fn swap(store: &dyn Store, key: &str, expected: Option<&[u8]>, new: &[u8]) -> Outcome<bool> {
+    Ok(store.compare_and_swap(key, expected, new, Instant::now() + CALL_TIMEOUT)?)
+}
+
+/// Reads may be stale, but not for long.
+fn await_value(store: &dyn Store, key: &str, expected: Option<&[u8]>) -> Outcome {
+    let limit = Instant::now() + Duration::from_secs(2);
+    loop {
+        let found = persist(|deadline| store.get(key, deadline))?;
+        if found.as_deref() == expected || Instant::now() > limit {
+            return require(
+                found.as_deref() == expected,
+                format_args!("{key:?} holds {found:?}, not {expected:?}"),
+            );
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+fn race<T: Send>(
+    connect: Connect<'_>,
+    racer: impl Fn(usize, Box<dyn Store>) -> Outcome<T> + Sync,
+) -> Outcome<Vec<T>> {
+    let stores: Vec<Box<dyn Store>> = (0..RACERS).map(|_| connect()).collect();
+    thread::scope(|scope| {
+        let racer = &racer;
+        let racers: Vec<_> =
+            stores.into_iter().enumerate().map(|(at, store)| scope.spawn(move || racer(at, store))).collect();
+        racers
+            .into_iter()
+            .map(|racer| racer.join().unwrap_or_else(|_| Err("a call panicked".into())))
+            .collect()
+    })
+}
+
+fn absent_keys(connect: Connect<'_>) -> Outcome {
+    let store = &*connect();
+    await_value(store, "test-1", None)?;
+    require(!swap(store, "test-1", Some(b""), b"a")?, "an absent key matched the empty value")?;
+    require(swap(store, "test-1", None, b"a")?, "an absent key was not created")?;
+    require(!swap(store, "test-1", None, b"b")?, "a key was created twice")?;
+    await_value(&*connect(), "test-1", Some(b"a"))?;
+    await_value(store, "test", None)?;
+    await_value(store, "test-10", None)
+}
+
+fn whole_values(connect: Connect<'_>) -> Outcome {
+    let store = &*connect();
+    let every_byte: Vec<u8> = (0..=255).cycle().take(4096).collect();
+    let values: [&[u8]; 7] = [b"ab", b"a", b"AB", b"ab ", b"", &every_byte, &every_byte[..4095]];
+    let mut current = None;
+    for value in values {
+        require(swap(store, "test-values", current, value)?, "a matching swap was refused")?;
+        current = Some(value);
+        for other in values.into_iter().map(Some).chain([None]).filter(|other| *other != current) {
+            require(!swap(store, "test-values", other, b"wrong")?, "a swap matched a different value")?;
+        }
+        await_value(store, "test-values", current)?;
+    }
+    Ok(())
+}
+
+fn racing_creations(connect: Connect<'_>) -> Outcome {
+    let keys: Vec<String> = (0..INCREMENTS).map(|at| format!("test-race-{at}")).collect();
+    let wins = race(connect, |at, store| {
+        keys.iter().map(|key| swap(&*store, key, None, &[at as u8])).collect::<Outcome<Vec<bool>>>()
+    })?;
+    let store = connect();
+    keys.iter().enumerate().try_for_each(|(round, key)| {
+        let winners: Vec<u8> = (0..RACERS).filter(|at| wins[*at][round]).map(|at| at as u8).collect();
+        require(winners.len() == 1, format_args!("{} racers won {key:?}", winners.len()))?;
+        await_value(&*store, key, Some(&winners))
+    })
+}
+
+fn racing_swaps(connect: Connect<'_>) -> Outcome {
+    let limit = Instant::now() + Duration::from_secs(60);
+    race(connect, |_, store| {
+        let mut done = 0;
+        while done < INCREMENTS {
+            require(Instant::now() < limit, "swaps kept failing")?;
+            let old = persist(|deadline| store.get("test-count", deadline))?;
+            let new = [old.as_deref().unwrap_or_default(), b"+"].concat();
+            done += usize::from(swap(&*store, "test-count", old.as_deref(), &new)?);
+        }
+        Ok(())
+    })?;
+    await_value(&*connect(), "test-count", Some(&[b'+'; RACERS * INCREMENTS]))
+}
+
+fn deadlines(connect: Connect<'_>) -> Outcome {
+    let (store, now) = (connect(), Instant::now());
+    // A late call may succeed or fail, but it must not answer wrongly, or for good.
+    let answers = [
+        store.get("test-1", now).map(|found| found.is_some()),
+        store.compare_and_swap("test-late", None, b"a", now),
+    ];
+    require(now.elapsed() < Duration::from_secs(2), "calls with no time left took over 2 s")?;
+    for answer in answers {
+        require(
+            answer.as_ref().map_or_else(|error| error.is_retryable(), |right| *right),
+            format_args!("a late call gave {answer:?}"),
+        )?;
+    }
+    await_value(&*store, "test-1", Some(b"a"))
+}
+
+fn clock(connect: Connect<'_>) -> Outcome {
+    let store = connect();
+    let Some(theirs) = persist(|deadline| store.now(deadline))? else {
+        return Ok(());
+    };
+    let gap = theirs.duration_since(SystemTime::now()).unwrap_or_else(|behind| behind.duration());
+    require(gap < Duration::from_secs(60), format_args!("it is {gap:?} from this machine's"))
+}
+
+fn leases(connect: Connect<'_>) -> Outcome {
+    let namespace = Namespace::new(Layout::DEFAULT).nodes(0..=RACERS as u64 - 1);
+    let generators = race(connect, |_, store| {
+        init(&*store, &namespace)?;
+        Ok(Generator::builder().lease(store)?)
+    })?;
+    let mut nodes: Vec<u64> = generators.iter().map(|ids| ids.stats().node()).collect();
+    nodes.sort_unstable();
+    require(nodes.iter().copied().eq(0..RACERS as u64), format_args!("the nodes were {nodes:?}"))?;
+    let last = generators[0].next_id()?;
+    generators[0].release()?;
+    let successor =
+        Generator::builder().lease(Lease::new(connect()).wait_for_slot(Duration::from_secs(2)))?;
+    require(successor.next_id()? > last, "a successor went back in time")
+}

@@ -1,0 +1,89 @@
+//! Why a lease operation failed.
+
+use std::{error::Error, fmt, time::Duration};
+
+use super::StoreError;
+use crate::{BuildError, BuildErrorKind};
+
+/// A lease could not be taken or released, or a namespace could not be managed. The message says what to do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LeaseError {
+    kind: LeaseErrorKind,
+    message: String,
+    retry_after: Option<Duration>,
+}
+
+/// The cause of a [`LeaseError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LeaseErrorKind {
+    /// A setting is wrong, or differs from the namespace's.
+    Settings,
+    /// The namespace has not been initialised.
+    NoNamespace,
+    /// A record is damaged, missing or of a newer format.
+    Damaged,
+    /// No slot is free.
+    NoSlot,
+    /// The store did not answer, or refused.
+    Store,
+    /// The clock is far ahead of the store's, behind the `after` ID, or outside the layout's range.
+    Clock,
+    /// The lease belongs to the process that this one was forked from.
+    Forked,
+    /// The operating system gave no thread or no randomness.
+    System,
+}
+
+impl LeaseError {
+    pub(super) fn new(kind: LeaseErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string(), retry_after: None }
+    }
+
+    pub(super) fn settings(message: impl fmt::Display) -> Self {
+        Self::new(LeaseErrorKind::Settings, message)
+    }
+
+    pub(super) fn from_build(error: BuildError) -> Self {
+        let kind = if error.kind() == BuildErrorKind::Settings {
+            LeaseErrorKind::Settings
+        } else {
+            LeaseErrorKind::Clock
+        };
+        Self { retry_after: error.retry_after(), ..Self::new(kind, error) }
+    }
+
+    pub(super) fn retry(self, after: Duration) -> Self {
+        Self { retry_after: Some(after), ..self }
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> LeaseErrorKind {
+        self.kind
+    }
+
+    /// When it is worth trying again, or `None` if someone has to change something first.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+}
+
+impl fmt::Display for LeaseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Error for LeaseError {}
+
+impl From<StoreError> for LeaseError {
+    fn from(error: StoreError) -> Self {
+        if error.is_retryable() {
+            let message =
+                format!("the lease store did not answer: {error}; check that it is running and reachable");
+            Self::new(LeaseErrorKind::Store, message).retry(Duration::from_secs(1))
+        } else {
+            Self::new(LeaseErrorKind::Store, format_args!("cannot use the lease store: {error}"))
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The thread that drives a holder, and the generator's handle on it.
+
+use std::{
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    thread::{self, Thread},
+    time::{Duration, Instant},
+};
+
+use super::{
+    LeaseError, LeaseErrorKind, Store,
+    calls::no_thread,
+    holder::{Holder, Progress},
+};
+use crate::{
+    clock::{reading::TimeSource, source::Source},
+    events::event,
+    generator::{minter::Minter, shared::Tenancy},
+};
+
+/// A release is a courtesy to the successor: without it the slot frees itself. So shutdown need not hang.
+const RELEASE_LIMIT: Duration = Duration::from_secs(3);
+/// Sleeps are in monotonic time, and renewals are due in wall time, which can step.
+const LONGEST_IDLE: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+struct Status {
+    trouble: Option<LeaseError>,
+    /// The last tick in use, and when the release was asked for.
+    sealed: Option<(u64, Instant)>,
+    outcome: Option<Result<(), LeaseError>>,
+}
+
+#[derive(Default)]
+struct Mailbox {
+    status: Mutex<Status>,
+    changed: Condvar,
+}
+
+impl Mailbox {
+    fn lock(&self) -> MutexGuard<'_, Status> {
+        self.status.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait_until(&self, limit: Duration, ready: impl Fn(&Status) -> bool) -> MutexGuard<'_, Status> {
+        let waited = self.changed.wait_timeout_while(self.lock(), limit, |status| !ready(status));
+        waited.unwrap_or_else(PoisonError::into_inner).0
+    }
+}
+
+pub(super) struct Keeper {
+    minter: Minter<Source>,
+    thread: Thread,
+    mailbox: Arc<Mailbox>,
+}
+
+impl Keeper {
+    pub(super) fn spawn(
+        holder: Holder<Source>,
+        store: Box<dyn Store>,
+        minter: Minter<Source>,
+        trouble: Option<LeaseError>,
+    ) -> Result<Self, LeaseError> {
+        let mailbox = Arc::new(Mailbox::default());
+        let shift = Shift { mailbox: mailbox.clone(), outcome: None };
+        trouble.into_iter().for_each(|trouble| shift.report(trouble, false));
+        let thread =
+            thread::Builder::new().name("snowmint-keeper".into()).spawn(move || shift.work(holder, &*store));
+        Ok(Self { minter, thread: thread.map_err(no_thread)?.thread().clone(), mailbox })
+    }
+
+    pub(super) fn release(&self) -> Result<(), LeaseError> {
+        if self.minter.source.is_inherited() {
+            return Err(LeaseError::new(
+                LeaseErrorKind::Forked,
+                "the lease belongs to the process that this one was forked from",
+            ));
+        }
+        if let Some(last_tick) = self.minter.seal() {
+            self.mailbox.lock().sealed = Some((last_tick, Instant::now()));
+            self.mailbox.changed.notify_all();
+            self.thread.unpark();
+        }
+        let mut status = self.mailbox.wait_until(RELEASE_LIMIT, |status| status.outcome.is_some());
+        let cause =
+            status.trouble.as_ref().map_or("the lease store did not answer".into(), LeaseError::to_string);
+        status.outcome.get_or_insert_with(|| Err(unreleased(&cause))).clone()
+    }
+}
+
+fn unreleased(cause: &str) -> LeaseError {
+    LeaseError::new(
+        LeaseErrorKind::Store,
+        format_args!("the node was not released, and will free itself when its window ends: {cause}"),
+    )
+}
+
+impl Tenancy for Keeper {
+    fn wake(&self) {
+        self.thread.unpark();
+    }
+
+    fn last_error(&self) -> Option<String> {
+        self.mailbox.lock().trouble.as_ref().map(LeaseError::to_string)
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        // The keeper has logged any failure, and nothing more can be done about it.
+        let _ = self.release();
+    }
+}
+
+/// The keeper thread's side. It posts its outcome on drop, so that a panicking store is reported too.
+struct Shift {
+    mailbox: Arc<Mailbox>,
+    outcome: Option<Result<(), LeaseError>>,
+}
+
+impl Shift {
+    fn work(mut self, mut holder: Holder<Source>, store: &dyn Store) {
+        while self.outcome.is_none() {
+            let sealed = self.mailbox.lock().sealed;
+            if let Some((last_tick, _)) = sealed {
+                holder.release(last_tick);
+            }
+            match holder.step(store) {
+                Progress::Working => {}
+                Progress::Acquired { skipped, .. } => {
+                    skipped.into_iter().for_each(|damage| self.report(damage, false))
+                }
+                Progress::Renewed => self.recover(),
+                Progress::Idle(time) => thread::park_timeout(time.min(LONGEST_IDLE)),
+                Progress::Lost(why) => self.report(why, true),
+                Progress::Released => self.outcome = Some(Ok(())),
+                Progress::Setback(error) | Progress::NoSlot(error) => {
+                    self.endure(error, holder.pause(), sealed.map(|sealed| sealed.1))
+                }
+            }
+        }
+    }
+
+    fn endure(&mut self, error: LeaseError, pause: Duration, releasing_since: Option<Instant>) {
+        let needs_a_person = error.retry_after().is_none();
+        if releasing_since.is_some_and(|since| needs_a_person || since.elapsed() > RELEASE_LIMIT) {
+            self.outcome = Some(Err(unreleased(&error.to_string())));
+        }
+        self.report(error, false);
+        if self.outcome.is_none() {
+            // Not `park`: callers stuck at the ceiling wake us all the time. Only a release cuts this short.
+            let pause = if needs_a_person { 10 * pause } else { pause };
+            drop(
+                self.mailbox.wait_until(pause, |status| status.sealed.is_some() && releasing_since.is_none()),
+            );
+        }
+    }
+
+    /// Logs the first trouble of an incident, and any that `stands_out`.
+    fn report(&self, trouble: LeaseError, stands_out: bool) {
+        let is_first = self.mailbox.lock().trouble.replace(trouble.clone()).is_none();
+        if is_first || stands_out {
+            event!(warn, "{trouble}");
+        }
+    }
+
+    fn recover(&self) {
+        let was_troubled = self.mailbox.lock().trouble.take().is_some();
+        if was_troubled {
+            event!(info, "the lease is being renewed again");
+        }
+    }
+}
+
+impl Drop for Shift {
+    fn drop(&mut self) {
+        let mut status = self.mailbox.lock();
+        let outcome = self.outcome.take().unwrap_or_else(|| {
+            let error = LeaseError::new(
+                LeaseErrorKind::Store,
+                "the lease store panicked, so the lease is no longer renewed",
+            );
+            Err(status.trouble.insert(error).clone())
+        });
+        status.outcome = Some(outcome);
+        self.mailbox.changed.notify_all();
+    }
+}

@@ -1,0 +1,183 @@
+//! The command line and its help.
+
+use std::{ops::RangeInclusive, time::Duration};
+
+use clap::{Args, Parser, Subcommand};
+use snowmint::{Layout, Timestamp};
+
+use crate::{format::Format, values};
+
+const LAYOUT_HELP: &str = "A preset (default, twitter, discord, instagram, sonyflake, sonyflake-v2, mastodon, tsid, \
+    js-safe) or fields such as time:41,node:10,seq:12; tick= and epoch= may follow";
+
+/// Mint and read unique, time-sortable 64-bit Snowflake IDs
+#[derive(Debug, Parser)]
+#[command(
+    name = "snowmint",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  snowmint mint --node datacenter=1,worker=3 -n 5
+  snowmint decode --layout discord 175928847299117063
+  snowmint bounds 2025-01-01 2025-02-01
+
+Exit codes: 0 done; 1 failed, or some input was bad; 2 wrong usage or settings."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Print new IDs, one a line
+    #[command(after_help = "\
+Examples:
+  snowmint mint --node 35
+  snowmint mint --node datacenter=1,worker=3 -n 1000000 --format base32
+  snowmint mint --lease file:/var/lib/snowmint -n 5")]
+    Mint(Mint),
+    /// Show the time, node and sequence of IDs
+    #[command(after_help = "\
+Examples:
+  snowmint decode --layout discord 175928847299117063
+  snowmint decode --json < ids.txt")]
+    Decode(Decode),
+    /// Print the smallest and largest ID of a time range, for WHERE id BETWEEN
+    #[command(after_help = "\
+A time is RFC 3339, the same with a space for the T, a date, or Unix milliseconds. Without an offset it is UTC.
+
+Examples:
+  snowmint bounds 2025-01-01 2025-02-01
+  snowmint bounds --layout twitter '2022-06-28 16:07:40.105'")]
+    Bounds(Bounds),
+    /// Draw a layout's bits and state its limits
+    #[command(after_help = "\
+Examples:
+  snowmint layout sonyflake
+  snowmint layout time:41,region:3,host:7,seq:12,epoch=2020-01-01")]
+    Layout {
+        #[arg(help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
+        layout: Layout,
+    },
+    /// Create and inspect the store that leases node numbers
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  snowmint lease init file:/var/lib/snowmint --nodes 0-63
+  snowmint lease list file:/var/lib/snowmint"
+    )]
+    Lease(Lease),
+    /// Print a completion script for a shell
+    #[command(after_help = "\
+Examples:
+  source <(snowmint completions bash)")]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Mint {
+    /// A number, or fields such as datacenter=1,worker=3. No other running process may use it.
+    /// With --lease, the node to wait for
+    #[arg(long, env = "SNOWMINT_NODE", allow_negative_numbers = true)]
+    pub node: Option<String>,
+    /// Lease a node from this store, and release it at the end
+    #[arg(long, value_name = "URL", env = "SNOWMINT_LEASE", hide_env_values = true)]
+    pub lease: Option<String>,
+    /// How far ahead the lease reserves time [default: 30s, or 3s on files]
+    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    pub lease_window: Option<Duration>,
+    /// How many IDs
+    #[arg(short = 'n', long, default_value_t = 1, allow_negative_numbers = true, value_parser = values::count)]
+    pub count: u64,
+    #[arg(long, env = "SNOWMINT_LAYOUT", help = format!("{LAYOUT_HELP} [default: default, or the lease namespace's]"))]
+    pub layout: Option<Layout>,
+    /// How to write the IDs
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub format: Format,
+    /// When a tick is used up, borrow ticks this far ahead instead of waiting, such as 20ms
+    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    pub max_lead: Option<Duration>,
+}
+
+#[derive(Debug, Args)]
+pub struct Decode {
+    #[arg(long, help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
+    pub layout: Layout,
+    /// How the IDs are written
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub format: Format,
+    /// Print one JSON object a line, with the ID in decimal
+    #[arg(long)]
+    pub json: bool,
+    /// Without any, read one a line from standard input
+    #[arg(value_name = "ID", allow_negative_numbers = true)]
+    pub ids: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Bounds {
+    #[arg(long, help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
+    pub layout: Layout,
+    /// The start of the range
+    pub from: Timestamp,
+    /// The end, which is left out. Without it, the range is FROM's tick
+    pub to: Option<Timestamp>,
+}
+
+#[derive(Debug, Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "parsed once")]
+pub enum Lease {
+    /// Create a namespace. Safe to run again
+    #[command(after_help = "\
+Examples:
+  snowmint lease init file:/var/lib/snowmint
+  snowmint lease init etcd://localhost:2379/orders --layout tsid --nodes 0-63")]
+    Init {
+        #[command(flatten)]
+        store: StoreUrl,
+        #[arg(long, help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
+        layout: Layout,
+        /// The node numbers to lease [default: the layout's, up to 1,024 of them]
+        #[arg(long, value_name = "A-B", value_parser = values::node_range)]
+        nodes: Option<RangeInclusive<u64>>,
+        /// The largest window that a holder may use [default: 60s]
+        #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+        max_window: Option<Duration>,
+    },
+    /// Show who holds which node
+    #[command(after_help = "\
+Examples:
+  snowmint lease list file:/var/lib/snowmint --json")]
+    List {
+        #[command(flatten)]
+        store: StoreUrl,
+        /// Print one JSON object a line, for every node
+        #[arg(long)]
+        json: bool,
+    },
+    /// After restoring the store from a backup: stop all minting until forgotten leases have run out
+    #[command(after_help = "\
+Examples:
+  snowmint lease fence file:/var/lib/snowmint --skew 10s")]
+    Fence {
+        #[command(flatten)]
+        store: StoreUrl,
+        /// The most that any holder's clock is ahead of this one
+        #[arg(long, value_name = "DURATION", value_parser = values::duration, default_value = "5s")]
+        skew: Duration,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct StoreUrl {
+    /// file:DIR, etcd://HOST:PORT/NAMESPACE, zk://HOST:PORT/NAMESPACE or postgres://USER@HOST:PORT/DB
+    #[arg(env = "SNOWMINT_LEASE", hide_env_values = true)]
+    pub url: String,
+}

@@ -1,0 +1,82 @@
+//! How a command ends badly, and with which exit code.
+
+use std::{
+    fmt,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use snowmint::{
+    BuildError, BuildErrorKind, MintError,
+    lease::{LeaseError, LeaseErrorKind},
+};
+
+#[derive(Debug)]
+pub enum Failure {
+    /// Wrong usage or settings.
+    Usage(String),
+    Failed(String),
+    /// Each bad input has been reported already.
+    BadInput,
+    ClosedPipe,
+}
+
+impl Failure {
+    pub fn usage(message: impl fmt::Display) -> Self {
+        Self::Usage(message.to_string())
+    }
+
+    pub fn failed(message: impl fmt::Display) -> Self {
+        Self::Failed(message.to_string())
+    }
+
+    pub fn report(self) -> ExitCode {
+        if let Self::Usage(message) | Self::Failed(message) = &self {
+            tell("error", message);
+        }
+        ExitCode::from(match self {
+            Self::ClosedPipe => 0,
+            Self::Failed(_) | Self::BadInput => 1,
+            Self::Usage(_) => 2,
+        })
+    }
+}
+
+/// A line on standard error. Unlike `eprintln!`, it does not panic when that is closed.
+pub fn tell(label: &str, message: impl fmt::Display) {
+    let _ = io::stderr().write_all(format!("{label}: {message}\n").as_bytes());
+}
+
+/// For errors in writing the output.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::failed(format_args!("cannot write to standard output: {error}")),
+        }
+    }
+}
+
+impl From<BuildError> for Failure {
+    fn from(error: BuildError) -> Self {
+        match error.kind() {
+            BuildErrorKind::Settings | BuildErrorKind::OutOfRange => Self::usage(error),
+            _ => Self::failed(error),
+        }
+    }
+}
+
+impl From<MintError> for Failure {
+    fn from(error: MintError) -> Self {
+        Self::failed(error)
+    }
+}
+
+impl From<LeaseError> for Failure {
+    fn from(error: LeaseError) -> Self {
+        match error.kind() {
+            LeaseErrorKind::Settings => Self::usage(error),
+            _ => Self::failed(error),
+        }
+    }
+}

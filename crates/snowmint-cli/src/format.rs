@@ -1,0 +1,45 @@
+//! The `--format` of IDs.
+
+use snowmint::{Id, ParseIdError};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Decimal,
+    Hex,
+    Base32,
+    Base58,
+    Base62,
+}
+
+impl Format {
+    pub fn append(self, id: Id, out: &mut Vec<u8>) {
+        let encoded = match self {
+            Self::Decimal => {
+                return out.extend_from_slice(itoa::Buffer::new().format(id.to_u64()).as_bytes());
+            }
+            Self::Hex => id.hex(),
+            Self::Base32 => id.base32(),
+            Self::Base58 => id.base58(),
+            Self::Base62 => id.base62(),
+        };
+        out.extend_from_slice(encoded.as_bytes());
+    }
+
+    pub fn parse(self, text: &str) -> Result<Id, ParseIdError> {
+        match self {
+            Self::Decimal => text.parse(),
+            Self::Hex => Id::from_hex(text),
+            Self::Base32 => Id::from_base32(text),
+            Self::Base58 => Id::from_base58(text),
+            Self::Base62 => Id::from_base62(text),
+        }
+    }
+
+    /// The length of the longest ID.
+    pub fn width(self) -> usize {
+        let mut longest = Vec::new();
+        self.append(Id::from(u64::MAX), &mut longest);
+        longest.len()
+    }
+}

@@ -1,0 +1,124 @@
+//! `snowmint lease`
+
+use std::io::{self, BufWriter, Write};
+
+use serde::Serialize;
+use snowmint::{
+    Timestamp,
+    lease::{self, Listing, Namespace, Slot, SlotState},
+};
+
+use crate::{args::Lease, failure::Failure, stores};
+
+pub fn run(command: &Lease) -> Result<(), Failure> {
+    match command {
+        Lease::Init { store, layout, nodes, max_window } => {
+            let mut namespace = Namespace::new(*layout);
+            if let Some(nodes) = nodes {
+                namespace = namespace.nodes(nodes.clone());
+            }
+            if let Some(max_window) = max_window {
+                namespace = namespace.max_window(*max_window);
+            }
+            let store = stores::open(&store.url)?;
+            lease::init(&store, &namespace)?;
+            Ok(summarise(&lease::list(&store)?, &mut io::stdout())?)
+        }
+        Lease::List { store, json } => list(&lease::list(&stores::open(&store.url)?)?, *json),
+        Lease::Fence { store, skew } => {
+            let until = lease::fence(&stores::open(&store.url)?, *skew)?;
+            Ok(writeln!(io::stdout(), "fenced: minting resumes at {until}")?)
+        }
+    }
+}
+
+/// Programs read this: fields and states may be added, never changed.
+#[derive(Serialize)]
+struct Json<'a> {
+    node: u64,
+    state: &'static str,
+    ceiling: Option<String>,
+    ceiling_unix_ms: Option<u64>,
+    note: &'a str,
+}
+
+impl<'a> Json<'a> {
+    fn of(slot: &'a Slot) -> Self {
+        let (ceiling, ceiling_unix_ms) =
+            (slot.ceiling().map(|time| time.to_string()), slot.ceiling().map(Timestamp::unix_ms));
+        Self {
+            node: slot.node(),
+            state: state_name(slot.state()),
+            ceiling,
+            ceiling_unix_ms,
+            note: slot.note(),
+        }
+    }
+}
+
+fn list(listing: &Listing, json: bool) -> Result<(), Failure> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    if json {
+        for slot in listing.slots() {
+            serde_json::to_writer(&mut out, &Json::of(slot)).map_err(io::Error::from)?;
+            writeln!(out)?;
+        }
+    } else {
+        summarise(listing, &mut out)?;
+        tabulate(listing, &mut out)?;
+    }
+    out.flush()?;
+    match listing.slots().iter().filter(|slot| slot.state() == SlotState::Damaged).count() {
+        0 => Ok(()),
+        damaged => Err(Failure::failed(format_args!("damaged slots: {damaged}"))),
+    }
+}
+
+fn summarise(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
+    let slots = listing.slots();
+    let states = [SlotState::Free, SlotState::Held, SlotState::Expired, SlotState::Ahead, SlotState::Damaged];
+    let counts =
+        states.map(|state| (slots.iter().filter(|slot| slot.state() == state).count(), state_name(state)));
+    let counts: Vec<String> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, name)| format!("{count} {name}"))
+        .collect();
+    writeln!(out, "layout          {}", listing.layout())?;
+    if let (Some(first), Some(last)) = (slots.first(), slots.last()) {
+        writeln!(out, "nodes           {} to {}: {}", first.node(), last.node(), counts.join(", "))?;
+    }
+    writeln!(out, "largest window  {:?}", listing.max_window())
+}
+
+/// Leaves out the slots that were never used, which are most of them.
+fn tabulate(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
+    let used =
+        listing.slots().iter().filter(|slot| slot.ceiling().is_some() || slot.state() != SlotState::Free);
+    let width = listing.layout().max_node().to_string().len().max("node".len());
+    for (at, row) in used.map(Json::of).enumerate() {
+        if at == 0 {
+            writeln!(out, "\n{:>width$}  {:7}  {:24}  note", "node", "state", "ceiling")?;
+        }
+        writeln!(
+            out,
+            "{:>width$}  {:7}  {:24}  {}",
+            row.node,
+            row.state,
+            row.ceiling.as_deref().unwrap_or("-"),
+            row.note
+        )?;
+    }
+    Ok(())
+}
+
+fn state_name(state: SlotState) -> &'static str {
+    match state {
+        SlotState::Free => "free",
+        SlotState::Held => "held",
+        SlotState::Expired => "expired",
+        SlotState::Ahead => "ahead",
+        SlotState::Damaged => "damaged",
+        _ => "unknown",
+    }
+}

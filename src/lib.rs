@@ -32,3 +32,12 @@ pub use id::{Id, SignError};
 pub use layout::{Field, Layout, LayoutError, Parts};
 pub use text::{Encoded, ParseIdError};
 pub use timestamp::{ParseTimestampError, Timestamp};
+
+#[cfg(all(test, feature = "std"))]
+mod tests {
+    //! Tests that need private parts. They live apart so that `loom-tests` can compile the files above.
+    mod faulty_counter;
+    mod records;
+    mod simulation;
+    mod waiting;
+}

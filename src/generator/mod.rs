@@ -11,7 +11,7 @@ mod registry;
 pub(crate) mod shared;
 mod stats;
 pub(crate) mod step;
-mod wait;
+pub(crate) mod wait;
 pub(crate) mod word;
 
 use std::{

@@ -13,7 +13,7 @@ const SHORTEST_SLEEP: Duration = Duration::from_millis(1);
 const LONGEST_SLEEP: Duration = Duration::from_millis(20);
 
 /// One call's budget for waiting.
-pub(super) struct Patience {
+pub(crate) struct Patience {
     max_wait: Duration,
     since: Instant,
     /// When the latest attempt began. Time lost after it is not held against the call.
@@ -22,13 +22,13 @@ pub(super) struct Patience {
 }
 
 impl Patience {
-    pub(super) fn new(max_wait: Duration) -> Self {
+    pub(crate) fn new(max_wait: Duration) -> Self {
         let now = Instant::now();
         Self { max_wait, since: now, attempted: now, awaited_tick: None }
     }
 
     /// How long to pause before the next attempt, or `None` to give up.
-    pub(super) fn pause_for(&mut self, refusal: Refusal) -> Option<Duration> {
+    pub(crate) fn pause_for(&mut self, refusal: Refusal) -> Option<Duration> {
         match refusal {
             // The tick came and other threads drained it. That is load, not a fault, so start anew.
             Refusal::Exhausted { tick, .. } if self.awaited_tick.replace(tick) != Some(tick) => {
@@ -41,11 +41,11 @@ impl Patience {
         (self.waited().saturating_add(pause) <= self.max_wait).then_some(pause.min(LONGEST_SLEEP))
     }
 
-    pub(super) fn begin_attempt(&mut self) {
+    pub(crate) fn begin_attempt(&mut self) {
         self.attempted = Instant::now();
     }
 
-    pub(super) fn block_for(&self, pause: Duration) {
+    pub(crate) fn block_for(&self, pause: Duration) {
         if pause > SHORTEST_SLEEP {
             thread::sleep(pause - SHORTEST_SLEEP);
         } else if self.is_overdue() {

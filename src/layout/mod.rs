@@ -206,17 +206,15 @@ impl Layout {
     ///
     /// Unless each node field is given once, with a value that fits.
     pub fn node(&self, values: &[(&str, u64)]) -> Result<u64, LayoutError> {
-        for (name, _) in values {
-            if !self.node_fields().any(|field| field.is_named(name)) {
-                return Err(LayoutError(Fault::NoSuchNodeField(Snippet::new(name))));
-            }
+        for (name, value) in values {
+            let field = self.node_fields().find(|field| field.is_named(name));
+            let field = field.ok_or(LayoutError(Fault::NoSuchNodeField(Snippet::new(name))))?;
+            fit(field.name(), field.bits() as u8, *value)?;
         }
         self.node_fields().try_fold(0, |node, field| {
             let mut given = values.iter().filter(|(name, _)| field.is_named(name));
             match (given.next(), given.next()) {
-                (Some(&(_, value)), None) => {
-                    Ok((node << field.bits()) + fit(field.name(), field.bits() as u8, value)?)
-                }
+                (Some((_, value)), None) => Ok((node << field.bits()) + value),
                 (None, _) => Err(LayoutError(Fault::MissingNodeField(*field))),
                 _ => Err(LayoutError(Fault::Repeated(Snippet::new(field.name())))),
             }

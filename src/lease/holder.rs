@@ -286,8 +286,10 @@ impl<T: TimeSource> Holder<T> {
             }
             // It landed, but a read does not prove it durable. Write again and trust only that answer.
             _ if is_pending => self.send(node, write.to, write.ceiling, write.purpose),
+            // Either a stale read, or the store dropped a write of ours that it never acknowledged.
             _ if is_acknowledged || found.as_ref() == Some(&write.from) => {
-                self.try_again(write, State::Swap, stale_read(node))
+                let from = found.unwrap_or_default();
+                self.try_again(Write { from, ..write }, State::Swap, stale_read(node))
             }
             Purpose::Release => Ok(self.finish()),
             Purpose::Acquire { .. } => {

@@ -1,0 +1,106 @@
+//! A forked child never mints from what it inherited.
+#![cfg(all(unix, feature = "std"))]
+
+#[path = "support/os.rs"]
+mod os;
+mod support;
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+};
+
+use os::passes_in_child;
+use snowmint::{
+    BuildErrorKind, Generator, Id, Layout, MintErrorKind,
+    lease::{self, FileStore, LeaseErrorKind, Namespace, SlotState},
+};
+use support::{assert_says, eventually, lead_of, manual, ms};
+
+/// One test, so that no other test's thread holds a lock of std's at the fork.
+#[test]
+fn forks() {
+    inherited_generators_refuse_and_the_parent_goes_on();
+    a_child_neither_uses_nor_releases_the_lease_but_can_take_its_own();
+    a_child_can_build_whatever_the_parents_threads_were_doing();
+}
+
+fn inherited_generators_refuse_and_the_parent_goes_on() {
+    let builders = [
+        Generator::builder(),
+        Generator::builder().ticker(true),
+        Generator::builder().clock(snowmint::SystemClock),
+        manual(5).1,
+    ];
+    for builder in builders {
+        let ids = builder.build(1).unwrap();
+        // Many times, so that some forks come while the stamp and the handle's block are fresh.
+        for _ in 0..20 {
+            let mut local = ids.local();
+            let before = (0..5).map(|_| local.next_id().unwrap()).last().unwrap();
+            assert!(passes_in_child(|| {
+                let errors = [
+                    local.next_id().unwrap_err(),
+                    local.try_next_id().unwrap_err(),
+                    ids.next_id().unwrap_err(),
+                    ids.try_next_id().unwrap_err(),
+                    ids.reserve(2).unwrap_err(),
+                    ids.fill(&mut [Id::default()]).unwrap_err().into(),
+                    ids.local().next_id().unwrap_err(),
+                ];
+                assert!(
+                    errors
+                        .iter()
+                        .all(|error| (error.kind(), error.retry_after()) == (MintErrorKind::Forked, None))
+                );
+                assert_says(&errors[0], &["forked"]);
+                let error = Generator::new(1).unwrap_err();
+                assert_eq!(error.kind(), BuildErrorKind::Forked);
+                assert_says(error, &["node 1", "forked"]);
+            }));
+            assert!(ids.next_id().unwrap() > before);
+        }
+    }
+}
+
+fn a_child_neither_uses_nor_releases_the_lease_but_can_take_its_own() {
+    let dir = tempfile::tempdir().unwrap();
+    let store = FileStore::new(&dir).unwrap();
+    lease::init(&store, &Namespace::new(Layout::DEFAULT).nodes(10..=11)).unwrap();
+    let mut held =
+        Some(Generator::builder().lease(lease::Lease::new(store.clone()).window(ms(60_000))).unwrap());
+    let node = held.as_ref().unwrap().stats().node();
+    assert!(passes_in_child(|| {
+        let inherited = held.take().unwrap();
+        assert_eq!(inherited.next_id().unwrap_err().kind(), MintErrorKind::Forked);
+        assert_eq!(inherited.release().unwrap_err().kind(), LeaseErrorKind::Forked);
+        assert_eq!(inherited.stats().lease_time_left(), Some(ms(0)));
+        drop(inherited);
+        assert_eq!(support::next(&Generator::builder().lease(store.clone()).unwrap()).1, 21 - node);
+    }));
+    assert_eq!(lease::list(&store).unwrap().slots()[node as usize - 10].state(), SlotState::Held);
+    assert_eq!(support::next(&held.unwrap()).1, node);
+}
+
+fn a_child_can_build_whatever_the_parents_threads_were_doing() {
+    let done = AtomicBool::new(false);
+    let passed = thread::scope(|scope| {
+        scope.spawn(|| {
+            while !done.load(Relaxed) {
+                Generator::builder().ticker(true).build(2).unwrap().next_id().unwrap();
+            }
+        });
+        let passed = (0..50).all(|_| {
+            passes_in_child(|| {
+                let ids = Generator::builder().ticker(true).build(3).unwrap();
+                thread::sleep(ms(3));
+                ids.next_id().unwrap();
+                thread::sleep(ms(3));
+                eventually(|| (lead_of(|| ids.next_id().unwrap()) >= -1).then_some(()));
+            })
+        });
+        done.store(true, Relaxed);
+        passed
+    });
+    assert!(passed);
+}

@@ -1,0 +1,297 @@
+//! The built-in stores, the conformance suite, and what an operator does to a namespace.
+#![cfg(feature = "std")]
+
+mod support;
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::PathBuf,
+    sync::Barrier,
+    thread,
+    time::{Duration, Instant, SystemTime},
+};
+
+use snowmint::{
+    Generator, Layout, Timestamp,
+    lease::{
+        self, FileStore, Lease, LeaseErrorKind, MemoryStore, Namespace, SlotState, Store, StoreError,
+        conformance,
+    },
+};
+use support::{assert_says, eventually, manual, ms};
+
+struct Folder(tempfile::TempDir, FileStore);
+
+impl Folder {
+    fn with_nodes(count: u64) -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        let store = FileStore::new(&dir).unwrap();
+        lease::init(&store, &Namespace::new(Layout::DEFAULT).nodes(0..=count - 1)).unwrap();
+        Self(dir, store)
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let paths = fs::read_dir(&self.0).unwrap().map(|entry| entry.unwrap().path());
+        paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+    }
+
+    fn lease(&self) -> Lease {
+        Lease::new(self.1.clone()).wait_for_slot(Duration::ZERO)
+    }
+
+    fn states(&self) -> Vec<SlotState> {
+        lease::list(&self.1).unwrap().slots().iter().map(|slot| slot.state()).collect()
+    }
+}
+
+#[test]
+fn both_stores_conform() {
+    let (memory, dir) = (MemoryStore::new(), tempfile::tempdir().unwrap());
+    assert_eq!(conformance::check(|| memory.clone()), Ok(()));
+    assert_eq!(conformance::check(|| FileStore::new(dir.path().join("not/there/yet")).unwrap()), Ok(()));
+    assert!(FileStore::new("").is_err());
+    assert_says(
+        FileStore::new(&dir).unwrap().get("../up", Instant::now()).unwrap_err(),
+        &["\"../up\" is not a key"],
+    );
+}
+
+/// A memory store with one flaw.
+struct Flawed(MemoryStore, &'static str);
+
+impl Store for Flawed {
+    fn get(&self, key: &str, deadline: Instant) -> Result<Option<Vec<u8>>, StoreError> {
+        match self.1 {
+            "soon after its deadline" if deadline <= Instant::now() => Err(StoreError::fatal("late")),
+            "distinct nodes" if key == "slot-2" => Ok(None),
+            _ => self.0.get(key, deadline),
+        }
+    }
+
+    fn compare_and_swap(
+        &self,
+        key: &str,
+        old: Option<&[u8]>,
+        new: &[u8],
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        let current = self.0.get(key, deadline)?;
+        let is_fooled = match self.1 {
+            "created once" => old.is_none(),
+            "byte for byte" => {
+                current.as_ref().zip(old).is_some_and(|(current, old)| current.starts_with(old))
+            }
+            "racing creations" => key.contains("race"),
+            _ => false,
+        };
+        if self.1 == "lose no update" && key == "test-count" && new.len() == 40 {
+            return Ok(true);
+        }
+        self.0.compare_and_swap(key, if is_fooled { current.as_deref() } else { old }, new, deadline)
+    }
+
+    fn now(&self, _: Instant) -> Result<Option<SystemTime>, StoreError> {
+        Ok(Some(if self.1 == "tells the time" { SystemTime::UNIX_EPOCH } else { SystemTime::now() }))
+    }
+
+    fn default_window(&self) -> Duration {
+        ms(300)
+    }
+}
+
+#[test]
+fn the_suite_catches_a_breach_of_each_rule() {
+    for rule in [
+        "created once",
+        "byte for byte",
+        "racing creations",
+        "lose no update",
+        "soon after its deadline",
+        "tells the time",
+        "distinct nodes",
+    ] {
+        let store = MemoryStore::new();
+        assert_says(conformance::check(|| Flawed(store.clone(), rule)).unwrap_err(), &[rule]);
+    }
+}
+
+#[test]
+fn a_thousand_and_24_holders_at_once_get_distinct_nodes_and_the_next_an_error() {
+    let folder = Folder::with_nodes(1024);
+    let barrier = Barrier::new(1024);
+    let start = || {
+        barrier.wait();
+        Generator::builder().lease(Lease::new(folder.1.clone()).window(ms(60_000))).unwrap()
+    };
+    let holders: Vec<Generator> = thread::scope(|scope| {
+        let starters: Vec<_> = (0..1024).map(|_| scope.spawn(start)).collect();
+        starters.into_iter().map(|starter| starter.join().unwrap()).collect()
+    });
+    let mut nodes: Vec<u64> = holders.iter().map(|ids| support::next(ids).1).collect();
+    nodes.sort();
+    assert!(nodes.into_iter().eq(0..1024));
+    assert_says(
+        Generator::builder().lease(folder.lease()).unwrap_err(),
+        &["no node from 0 to 1023 is free: 1024 held"],
+    );
+}
+
+#[test]
+fn init_is_repeatable_and_never_changes_a_namespace() {
+    let folder = Folder::with_nodes(2);
+    drop(Generator::builder().lease(folder.lease()).unwrap());
+    fs::remove_file(folder.file("slot-1")).unwrap();
+    let before = folder.contents();
+    let default = || Namespace::new(Layout::DEFAULT);
+    for same in [default(), default().nodes(0..=1).max_window(ms(60_000))] {
+        assert_eq!(lease::init(&folder.1, &same), Ok(()));
+    }
+    let others = [
+        (Namespace::new(Layout::TSID), "differs"),
+        (default().nodes(0..=2), "nodes 0 to 1"),
+        (default().max_window(ms(5000)), "60s"),
+        (default().nodes(0..=1024), "node 1024 does not fit"),
+        (default().nodes(std::ops::RangeInclusive::new(2, 1)), "nodes 2 to 1"),
+        (Namespace::new("time:40,node:20,seq:3".parse().unwrap()).nodes(1..=65_537), "65536"),
+        (default().max_window(Duration::MAX), "7 days"),
+    ];
+    for (other, cause) in others {
+        let error = lease::init(&folder.1, &other).unwrap_err();
+        assert_eq!(error.kind(), LeaseErrorKind::Settings);
+        assert_says(error, &[cause]);
+    }
+    assert_eq!(folder.contents(), before);
+
+    let wide = MemoryStore::new();
+    lease::init(&wide, &Namespace::new(Layout::SONYFLAKE)).unwrap();
+    let listing = lease::list(&wide).unwrap();
+    assert_eq!(
+        (listing.slots().len(), listing.slots()[7].node(), listing.max_window()),
+        (1024, 7, ms(60_000))
+    );
+}
+
+#[test]
+fn an_interrupted_init_blocks_leases_until_it_is_finished() {
+    let (store, namespace) = (tempfile::tempdir().unwrap(), Namespace::new(Layout::DEFAULT).nodes(0..=1));
+    let (obstacle, store) = (store.path().join("slot-1.tmp"), FileStore::new(&store).unwrap());
+    fs::create_dir(&obstacle).unwrap();
+    assert_eq!(lease::init(&store, &namespace).unwrap_err().kind(), LeaseErrorKind::Store);
+    assert_says(Generator::builder().lease(store.clone()).unwrap_err(), &["partly", "lease init"]);
+    fs::remove_dir(obstacle).unwrap();
+    lease::init(&store, &namespace).unwrap();
+    assert_eq!(
+        Generator::builder().lease(store).unwrap().stats().lease_time_left().map(|left| left <= ms(3000)),
+        Some(true)
+    );
+}
+
+#[test]
+fn damaged_records_are_skipped_reported_and_never_overwritten() {
+    let folder = Folder::with_nodes(5);
+    fs::write(folder.file("slot-0"), "").unwrap();
+    fs::write(folder.file("slot-1"), "snowmint-slot 2\n").unwrap();
+    fs::copy(folder.file("slot-4"), folder.file("slot-2")).unwrap();
+    fs::remove_file(folder.file("slot-3")).unwrap();
+    let before = folder.contents();
+    for (node, cause) in [
+        (0, "is empty; to restore it, delete"),
+        (1, "version 2"),
+        (2, "another node"),
+        (3, "is missing; `snowmint lease fence`"),
+    ] {
+        let error = Generator::builder().lease(Lease::new(folder.1.clone()).node(node)).unwrap_err();
+        assert_eq!((error.kind(), error.retry_after()), (LeaseErrorKind::Damaged, None));
+        assert_says(error, &["1 damaged", cause]);
+    }
+    assert_eq!(folder.contents(), before);
+
+    let reported = eventually(|| {
+        Some(Generator::builder().lease(folder.lease()).unwrap())
+            .filter(|ids| ids.stats().lease_error().is_some())
+    });
+    assert_eq!(reported.stats().node(), 4);
+    drop(reported);
+    assert_eq!(lease::fence(&folder.1, ms(0)).unwrap_err().kind(), LeaseErrorKind::Damaged);
+    use SlotState::{Ahead, Damaged};
+    assert_eq!(folder.states(), [Damaged, Damaged, Damaged, Ahead, Ahead]);
+
+    fs::write(folder.file("namespace"), "snowmint-namespace 1\n").unwrap();
+    let before = folder.contents();
+    assert_says(
+        Generator::builder().lease(folder.lease()).unwrap_err(),
+        &["namespace record fails its checksum"],
+    );
+    assert_eq!(
+        lease::init(&folder.1, &Namespace::new(Layout::DEFAULT)).unwrap_err().kind(),
+        LeaseErrorKind::Damaged
+    );
+    assert_eq!(folder.contents(), before);
+}
+
+#[test]
+fn a_holder_stops_when_its_record_is_gone_and_leaves_a_damaged_one_alone() {
+    for is_gone in [true, false] {
+        let folder = Folder::with_nodes(1);
+        let (clock, builder) = manual(1000);
+        let ids = builder.lease(folder.lease().window(ms(100))).unwrap();
+        assert_eq!(folder.states(), [SlotState::Expired]);
+        if is_gone {
+            fs::remove_file(folder.file("slot-0"))
+        } else {
+            fs::write(folder.file("slot-0"), "junk")
+        }
+        .unwrap();
+        clock.advance(ms(50));
+        eventually(|| ids.stats().lease_error().map(drop));
+        assert_eq!(ids.try_next_id().is_err(), is_gone);
+        drop(ids);
+        assert_eq!(fs::read(folder.file("slot-0")).ok(), (!is_gone).then(|| b"junk".to_vec()));
+    }
+}
+
+#[test]
+fn a_fence_keeps_everyone_above_what_a_restore_forgot() {
+    let folder = Folder::with_nodes(1);
+    let backup = fs::read(folder.file("slot-0")).unwrap();
+    let forgotten = Generator::builder().lease(folder.lease().window(ms(60_000))).unwrap();
+    let reserved = lease::list(&folder.1).unwrap().slots()[0].ceiling().unwrap();
+    fs::write(folder.file("slot-0"), backup).unwrap();
+    let earliest = Timestamp::now().unix_ms() + 65_000;
+    let until = lease::fence(&folder.1, ms(5000)).unwrap();
+    assert!(
+        until > reserved && (earliest + 1..=Timestamp::now().unix_ms() + 65_001).contains(&until.unix_ms())
+    );
+    assert_says(Generator::builder().lease(folder.lease()).unwrap_err(), &["1 ahead", "fenced"]);
+
+    drop(forgotten);
+    lease::fence(&folder.1, ms(0)).unwrap();
+    assert_eq!(lease::list(&folder.1).unwrap().slots()[0].ceiling(), Some(until), "nothing lowers a fence");
+    assert_says(lease::fence(&folder.1, ms(86_400_001)).unwrap_err(), &["more than a day"]);
+}
+
+#[test]
+fn a_stuck_lock_blocks_only_its_own_slot() {
+    let folder = Folder::with_nodes(2);
+    // Used and released a little ahead, so that the stuck slot is the first choice.
+    drop(manual(1000).1.lease(folder.lease().node(1)).unwrap());
+    let stuck = fs::File::open(folder.file("slot-0.lock")).unwrap();
+    stuck.lock().unwrap();
+    assert_eq!(manual(1000).1.lease(folder.lease()).unwrap().stats().node(), 1);
+    let error = manual(1000).1.lease(folder.lease().node(0)).unwrap_err();
+    assert_eq!(error.kind(), LeaseErrorKind::Store);
+    assert_says(error, &["slot-0", "holds its lock"]);
+}
+
+#[test]
+fn a_path_that_is_no_folder_is_named() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let error = lease::init(&FileStore::new(&file).unwrap(), &Namespace::new(Layout::DEFAULT)).unwrap_err();
+    assert_eq!(error.retry_after(), None);
+    assert_says(error, &[file.path().to_str().unwrap(), "give a directory"]);
+}

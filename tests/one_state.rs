@@ -1,0 +1,80 @@
+//! On a real clock, one node has one state. Each test has a node of its own.
+#![cfg(feature = "std")]
+
+mod support;
+
+use std::thread;
+
+use snowmint::{BuildErrorKind, Generator, Id, Layout, SystemClock, Timestamp};
+use support::{assert_says, lead_of, ms};
+
+fn strictly_increase(ids: impl Iterator<Item = Id>) -> bool {
+    ids.is_sorted_by(|a, b| a < b)
+}
+
+#[test]
+fn a_generator_for_each_request_repeats_nothing() {
+    assert!(strictly_increase((0..1000).map(|_| Generator::new(1).unwrap().next_id().unwrap())));
+}
+
+#[test]
+fn names_clocks_and_settings_do_not_split_the_state() {
+    let builder = Generator::builder;
+    let builders = [
+        builder(),
+        builder().clock(SystemClock),
+        builder().ticker(true),
+        builder().clock(SystemClock).ticker(true).spread_sequence(true),
+        builder().layout("time:41,node:10,seq:12".parse().unwrap()),
+        builder().layout("time:42,node:10,seq:12".parse().unwrap()),
+    ];
+    let generators = builders.map(|builder| builder.build(2).unwrap());
+    assert!(strictly_increase(generators.iter().cycle().take(30_000).map(|ids| ids.next_id().unwrap())));
+}
+
+#[test]
+fn the_first_build_waits_out_what_a_predecessor_could_have_borrowed() {
+    let start = Timestamp::now().unix_ms();
+    let ids = Generator::builder().max_lead(ms(50)).build(3).unwrap();
+    assert!(Timestamp::now().unix_ms() > start + 52);
+    assert!(ids.layout().decode(ids.try_next_id().unwrap()).unwrap().time().unix_ms() > start + 52);
+    assert_eq!(ids.stats().borrowed_ticks(), 0);
+
+    assert!(Generator::new(3).is_ok() && Generator::builder().max_lead(ms(50)).build(3).is_ok());
+    let error = Generator::builder().max_lead(ms(51)).build(3).unwrap_err();
+    assert_eq!(error.kind(), BuildErrorKind::Settings);
+    assert_says(error, &["51ms", "50ms"]);
+}
+
+#[test]
+fn a_failed_after_leaves_the_shared_word_alone() {
+    let ids = Generator::new(4).unwrap();
+    let ahead = |millis| {
+        Layout::DEFAULT.compose(Timestamp::from_unix_ms(Timestamp::now().unix_ms() + millis), 9, 0).unwrap()
+    };
+    assert!(Generator::builder().after(ahead(60_000)).build(4).is_err());
+    assert!(lead_of(|| ids.next_id().unwrap()).abs() <= 1);
+    let last = ahead(30);
+    assert!(Generator::builder().after(last).build(4).unwrap().next_id().unwrap() > last);
+}
+
+#[test]
+fn generators_of_any_age_stamp_the_current_time() {
+    let old = Generator::new(5).unwrap();
+    thread::sleep(ms(300));
+    for ids in [old, Generator::new(6).unwrap(), Generator::builder().clock(SystemClock).build(7).unwrap()] {
+        assert!((0..20_000).all(|_| lead_of(|| ids.next_id().unwrap()).abs() <= 1));
+    }
+}
+
+#[test]
+fn load_alone_causes_no_error() {
+    let tiny = "time:41,node:4,seq:2".parse().unwrap();
+    let ids = Generator::builder().layout(tiny).max_wait(ms(10)).build(8).unwrap();
+    thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| assert!(strictly_increase((0..40).map(|_| ids.next_id().unwrap()))));
+        }
+    });
+    assert!(ids.stats().waits() > 0);
+}

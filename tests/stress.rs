@@ -1,0 +1,74 @@
+//! Many threads on the real clock: no repeat and no step back.
+#![cfg(feature = "std")]
+
+mod support;
+
+use std::{
+    sync::atomic::{AtomicU64, Ordering::SeqCst},
+    thread,
+};
+
+use snowmint::{Generator, Id};
+
+/// Runs `work` on 8 threads, and checks each thread's order and that all IDs are distinct.
+fn race(work: impl Fn(usize) -> Vec<Id> + Sync) -> usize {
+    let work = &work;
+    let lists: Vec<Vec<Id>> = thread::scope(|scope| {
+        let threads: Vec<_> = (0..8).map(|at| scope.spawn(move || work(at))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    assert!(lists.iter().all(|list| list.is_sorted_by(|a, b| a < b)));
+    let count = lists.iter().map(Vec::len).sum();
+    support::assert_distinct(lists.concat());
+    count
+}
+
+#[test]
+fn twenty_million_ids_on_eight_threads() {
+    let ids = Generator::new(1).unwrap();
+    let greatest = AtomicU64::new(0);
+    let count = race(|_| {
+        let mint = |_| {
+            let seen = greatest.load(SeqCst);
+            let id = ids.next_id().unwrap();
+            assert!(id.to_u64() > seen, "a step back across threads");
+            greatest.fetch_max(id.to_u64(), SeqCst);
+            id
+        };
+        (0..2_500_000).map(mint).collect()
+    });
+    assert_eq!(count, 20_000_000);
+}
+
+#[test]
+fn every_way_of_minting_at_once() {
+    const EACH: usize = 100_000;
+    for layout in ["default", "time:41,node:1,seq:21", "time:41,seq:13,node:9"] {
+        let build =
+            |ticker| Generator::builder().layout(layout.parse().unwrap()).ticker(ticker).build(0).unwrap();
+        let (plain, ticker) = (build(false), build(true));
+        let count = race(|at| {
+            let ids = if at % 2 == 0 { &plain } else { &ticker };
+            let (mut local, mut minted) = (ids.local(), Vec::new());
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+            while minted.len() < EACH {
+                match at / 2 {
+                    0 => minted.push(local.next_id().unwrap()),
+                    1 => minted.extend(ids.try_next_id().into_iter().chain([ids.next_id().unwrap()])),
+                    2 => minted.extend(
+                        ids.reserve(37)
+                            .unwrap()
+                            .chain(runtime.block_on(ids.next_id_async(tokio::time::sleep))),
+                    ),
+                    _ => {
+                        let mut slots = [Id::default(); 1000];
+                        ids.fill(&mut slots).unwrap();
+                        minted.extend(slots);
+                    }
+                }
+            }
+            minted
+        });
+        assert!(count >= 8 * EACH);
+    }
+}

@@ -1,0 +1,62 @@
+//! The ticker thread sleeps when idle, and minting never depends on it.
+#![cfg(all(target_os = "linux", feature = "std"))]
+
+#[path = "support/os.rs"]
+mod os;
+mod support;
+
+use std::{fs, thread};
+
+use snowmint::Generator;
+use support::{eventually, lead_of, ms};
+
+fn tickers() -> Vec<i32> {
+    let threads = fs::read_dir("/proc/self/task").unwrap().map(|entry| entry.unwrap().path());
+    let named = threads
+        .filter(|path| fs::read_to_string(path.join("comm")).is_ok_and(|name| name == "snowmint-ticker\n"));
+    named.map(|path| path.file_name().unwrap().to_str().unwrap().parse().unwrap()).collect()
+}
+
+fn wake_ups(thread: i32) -> u64 {
+    let status = fs::read_to_string(format!("/proc/self/task/{thread}/status")).unwrap();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"))
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap()
+}
+
+/// One test, because the process has one ticker.
+#[test]
+fn the_life_of_the_ticker() {
+    let without = [Generator::new(0).unwrap(), support::manual(1).1.ticker(true).build(0).unwrap()];
+    assert!(without.iter().all(|ids| ids.next_id().is_ok()));
+    thread::sleep(ms(20));
+    assert_eq!(tickers(), []);
+
+    let [ids, _] = [1, 2].map(|node| Generator::builder().ticker(true).build(node).unwrap());
+    let ticker = eventually(|| tickers().pop());
+    ids.next_id().unwrap();
+    thread::sleep(ms(1000));
+    assert_eq!(tickers(), [ticker]);
+    let parked_at = wake_ups(ticker);
+    thread::sleep(ms(200));
+    assert_eq!(wake_ups(ticker), parked_at);
+    assert_eq!(lead_of(|| ids.next_id().unwrap()), 0, "while it is parked, callers read the counter");
+
+    // Longer than it idles, so the use must be what keeps it up.
+    eventually(|| (ids.next_id().is_ok() && wake_ups(ticker) > parked_at + 400).then_some(()));
+    os::stop_thread(ticker);
+    thread::sleep(ms(50));
+    let mut local = ids.local();
+    let mut minted: Vec<_> = (0..20_000).map(|_| ids.next_id().unwrap()).collect();
+    assert!(minted.is_sorted());
+    minted.extend((0..20_000).map(|_| local.next_id().unwrap()));
+    support::assert_distinct(minted);
+
+    thread::sleep(ms(50));
+    let leads: Vec<i64> = (0..4097).map(|_| lead_of(|| ids.next_id().unwrap())).collect();
+    assert!(leads.iter().any(|lead| *lead >= -1), "a used-up tick brings the time back");
+}

@@ -295,3 +295,19 @@ fn a_path_that_is_no_folder_is_named() {
     assert_eq!(error.retry_after(), None);
     assert_says(error, &[file.path().to_str().unwrap(), "give a directory"]);
 }
+
+#[test]
+fn an_unreadable_slot_stops_neither_a_lease_nor_a_fence() {
+    for name in ["slot-0", "slot-0.tmp"] {
+        let folder = Folder::with_nodes(2);
+        let _ = fs::remove_file(folder.file(name));
+        fs::create_dir(folder.file(name)).unwrap();
+        for _ in 0..20 {
+            assert_eq!(Generator::builder().lease(folder.lease()).unwrap().stats().node(), 1);
+        }
+        let pinned = Generator::builder().lease(Lease::new(folder.1.clone()).node(0)).unwrap_err();
+        assert_eq!((pinned.kind(), pinned.retry_after()), (LeaseErrorKind::Store, None));
+        assert_says(lease::fence(&folder.1, ms(0)).unwrap_err(), &["slot-0"]);
+        assert_eq!(folder.states()[1], SlotState::Ahead);
+    }
+}

@@ -119,6 +119,7 @@ fn a_restart_on_a_clock_set_back_repeats_nothing() {
     let (clock, builder) = manual(9900);
     let ids = builder.lease(quick(&store)).unwrap();
     assert_eq!(ids.try_next_id().unwrap_err().retry_after(), Some(ms(101)));
+    assert_eq!(ids.stats().lease_time_left(), Some(ms(0)));
     clock.advance(ms(101));
     assert_eq!(next(&ids), (10_001, 0, 0));
 }
@@ -254,4 +255,43 @@ fn a_clock_far_ahead_of_the_stores_is_refused() {
     assert_says(error, &["301s ahead", "300s"]);
     assert!(manual(301_000).1.lease(Lease::new(store.clone()).max_skew(ms(301_000))).is_ok());
     assert_eq!(lease::fence(&store, ms(0)).unwrap_err().kind(), LeaseErrorKind::Clock);
+}
+
+#[test]
+fn a_lead_uses_half_the_window_at_most() {
+    let ids = manual(1000).1.max_lead(ms(299)).lease(quick(&store_of(0..=0))).unwrap();
+    let ticks = std::iter::from_fn(|| ids.try_next_id().ok()).count() / 4096;
+    assert_eq!((ticks, ids.try_next_id().unwrap_err().kind()), (151, MintErrorKind::Exhausted));
+    assert_eq!(ids.stats().lease_time_left(), Some(ms(300)));
+}
+
+struct Panicky(MemoryStore, Arc<std::sync::OnceLock<()>>);
+
+impl Store for Panicky {
+    fn get(&self, key: &str, deadline: Instant) -> Result<Option<Vec<u8>>, StoreError> {
+        self.0.get(key, deadline)
+    }
+
+    fn compare_and_swap(
+        &self,
+        key: &str,
+        old: Option<&[u8]>,
+        new: &[u8],
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        assert!(self.1.get().is_none(), "a bug in the store");
+        self.0.compare_and_swap(key, old, new, deadline)
+    }
+}
+
+#[test]
+fn a_store_that_panics_ends_the_lease_for_good() {
+    let broken = Arc::default();
+    let ids = Generator::builder()
+        .lease(Lease::new(Panicky(store_of(0..=0), Arc::clone(&broken))).window(ms(100)))
+        .unwrap();
+    broken.set(()).unwrap();
+    eventually(|| ids.try_next_id().err().filter(|error| error.retry_after().is_none()));
+    assert_says(eventually(|| ids.stats().lease_error().map(String::from)), &["panicked"]);
+    assert!(ids.release().is_err());
 }

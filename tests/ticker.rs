@@ -7,7 +7,10 @@ mod support;
 
 use std::{fs, thread};
 
-use snowmint::Generator;
+use snowmint::{
+    Generator,
+    lease::{Lease, MemoryStore, Namespace},
+};
 use support::{eventually, lead_of, ms};
 
 fn tickers() -> Vec<i32> {
@@ -37,6 +40,9 @@ fn the_life_of_the_ticker() {
     assert_eq!(tickers(), []);
 
     let [ids, _] = [1, 2].map(|node| Generator::builder().ticker(true).build(node).unwrap());
+    let lease =
+        Lease::new(MemoryStore::new()).create_if_missing(Namespace::new(*ids.layout())).window(ms(300));
+    let _renewing = Generator::builder().ticker(true).lease(lease).unwrap();
     let ticker = eventually(|| tickers().pop());
     ids.next_id().unwrap();
     thread::sleep(ms(1000));

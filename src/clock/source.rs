@@ -53,6 +53,10 @@ impl Source {
         !matches!(self.base, Base::User(..))
     }
 
+    pub(crate) fn without_ticker(self) -> Self {
+        Self { ticker: None, ..self }
+    }
+
     pub(crate) fn has_ticker(&self) -> bool {
         self.ticker.is_some()
     }

@@ -59,7 +59,7 @@ impl Builder {
     /// When a tick's sequence is used up, borrow ticks up to this far ahead instead of waiting.
     ///
     /// That absorbs bursts, and IDs then carry times up to this far in the future. Default: zero.
-    /// At most 60 s.
+    /// At most 60 s. With a lease it must be below the window, and no more than half the window is used.
     pub fn max_lead(mut self, max_lead: Duration) -> Self {
         self.max_lead = max_lead;
         self
@@ -77,7 +77,8 @@ impl Builder {
     /// Refuse to mint while the wall clock is more than `limit` behind after a step back.
     ///
     /// Minting resumes by itself as the gap closes. By default a step back is ridden out, which is just as
-    /// safe: use this if you treat it as an incident.
+    /// safe: use this if you treat it as an incident. The gap is measured against the generator's own time,
+    /// so a step of less than a tenth of the time since the last call is not seen.
     pub fn refuse_rollback(mut self, limit: Duration) -> Self {
         self.max_rollback = Some(limit);
         self

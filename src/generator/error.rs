@@ -37,7 +37,7 @@ pub enum MintErrorKind {
     OutOfRange,
     /// The lease ran out and has not been renewed yet.
     LeaseExpired,
-    /// The lease was released.
+    /// The lease was released, or ended because its store panicked.
     Released,
     /// The generator was built before this process was forked.
     Forked,

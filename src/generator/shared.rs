@@ -59,7 +59,7 @@ impl Shared {
         refusal: Refusal,
     ) -> Result<(&'a mut Patience, Duration), MintError> {
         let is_first = waiting.is_none();
-        let patience = waiting.get_or_insert_with(|| Patience::new(self.max_wait));
+        let patience = waiting.get_or_insert_with(|| Patience::new(self.max_wait, self.layout.tick()));
         let error = self.refuse(refusal);
         let Some(pause) = patience.pause_for(refusal) else {
             self.log_once(&error);

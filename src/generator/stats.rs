@@ -3,7 +3,10 @@
 use std::{sync::atomic::Ordering::Relaxed, time::Duration};
 
 use super::{shared::Shared, step::SEALED};
-use crate::{Timestamp, clock::reading::TimeSource};
+use crate::{
+    Timestamp,
+    clock::{counter::TRUST_MICROS, reading::TimeSource},
+};
 
 /// A snapshot from [`Generator::stats`](crate::Generator::stats), for metrics and health checks.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +29,8 @@ impl Stats {
         let word_start = word_tick.map_or(0, |tick| minter.rules.start_micros(tick));
         // In a forked child the lease is the parent's, and so may its lock be.
         let tenancy = shared.tenancy.as_ref().filter(|_| !minter.source.is_inherited());
-        let usable = tenancy.is_some() && minter.word.load() != SEALED;
+        let within_reach = word_start <= now.micros + minter.rules.max_lead + TRUST_MICROS;
+        let usable = tenancy.is_some() && minter.word.load() != SEALED && within_reach;
         let lease_end = if usable { minter.rules.start_micros(grant.last_tick + 1) } else { 0 };
         Self {
             node: grant.node,
@@ -75,7 +79,8 @@ impl Stats {
 
     /// How long minting can go on without another renewal. `None` without a lease.
     ///
-    /// While the store is healthy this stays above half the window.
+    /// While the store is healthy this stays above half the window. It is zero while the node's range
+    /// has not begun, as after a fence.
     pub fn lease_time_left(&self) -> Option<Duration> {
         self.lease_time_left
     }

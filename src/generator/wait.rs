@@ -15,6 +15,7 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(20);
 /// One call's budget for waiting.
 pub(crate) struct Patience {
     max_wait: Duration,
+    tick: Duration,
     since: Instant,
     /// When the latest attempt began. Time lost after it is not held against the call.
     attempted: Instant,
@@ -22,22 +23,30 @@ pub(crate) struct Patience {
 }
 
 impl Patience {
-    pub(crate) fn new(max_wait: Duration) -> Self {
+    pub(crate) fn new(max_wait: Duration, tick: Duration) -> Self {
         let now = Instant::now();
-        Self { max_wait, since: now, attempted: now, awaited_tick: None }
+        Self { max_wait, tick, since: now, attempted: now, awaited_tick: None }
     }
 
     /// How long to pause before the next attempt, or `None` to give up.
     pub(crate) fn pause_for(&mut self, refusal: Refusal) -> Option<Duration> {
+        let pause = MintError(refusal).retry_after()?;
         match refusal {
-            // The tick came and other threads drained it. That is load, not a fault, so start anew.
-            Refusal::Exhausted { tick, .. } if self.awaited_tick.replace(tick) != Some(tick) => {
-                self.since = self.attempted
+            Refusal::Exhausted { tick, .. } => {
+                // The tick came and other threads drained it. That is load, not a fault, so start anew.
+                // A longer pause means that a generator with more lead took a tick that we could not use.
+                if self.awaited_tick.replace(tick) != Some(tick) && pause <= self.tick {
+                    self.since = self.attempted;
+                }
             }
-            Refusal::Exhausted { .. } | Refusal::LeaseExpired { .. } => {}
+            Refusal::LeaseExpired { .. } => {
+                // A process that was stopped while it awaited a tick must still give the keeper its time.
+                if self.awaited_tick.take().is_some() {
+                    self.since = self.attempted;
+                }
+            }
             _ => return None,
         }
-        let pause = MintError(refusal).retry_after()?;
         (self.waited().saturating_add(pause) <= self.max_wait).then_some(pause.min(LONGEST_SLEEP))
     }
 

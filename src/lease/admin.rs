@@ -10,7 +10,7 @@ use super::{
     calls::{DEFAULT_MAX_SKEW, check_clock, off_thread, os_random, persist},
     namespace::{find_namespace, read_namespace},
     record::{Damage, NAMESPACE_KEY, NamespaceRecord, SlotRecord, slot_key},
-    search::damaged_slot,
+    search::{MOST_UNANSWERED, damaged_slot},
 };
 use crate::Timestamp;
 
@@ -48,16 +48,18 @@ pub(super) fn initialise(store: &dyn Store, namespace: &Namespace) -> Result<(),
     })
 }
 
-/// Makes a namespace safe after its store was restored from a backup. Returns when minting can resume.
+/// Makes a namespace safe after its store was restored from a backup. Returns the time at which minting
+/// can resume.
 ///
 /// Each slot's ceiling is raised past anything that a forgotten holder could have reserved: now, plus the
-/// namespace's largest window, plus `skew`, the most that any holder's clock is ahead of this one. Live
-/// holders lose their slots and stop at the end of their windows. Missing slots are made anew.
+/// namespace's largest window, plus `skew`. That is the most that any holder's time is ahead of this clock,
+/// including its [`lead`](crate::Stats::lead) after a step back. Live holders lose their slots and stop at
+/// the end of their windows. Missing slots are made anew.
 ///
 /// # Errors
 ///
-/// If the namespace is missing, the store fails, or this clock is far ahead of the store's. A damaged slot
-/// is left as it is, and reported after all others have been fenced.
+/// If the namespace is missing, the store fails, or this clock is far ahead of the store's. A slot that is
+/// damaged or stuck is left as it is, and reported after the others have been fenced.
 pub fn fence(store: &dyn Store, skew: Duration) -> Result<Timestamp, LeaseError> {
     if skew > Duration::from_secs(86_400) {
         return Err(LeaseError::settings(format_args!(
@@ -68,7 +70,7 @@ pub fn fence(store: &dyn Store, skew: Duration) -> Result<Timestamp, LeaseError>
         let namespace = read_namespace(store)?;
         let geometry = namespace.layout.geometry;
         let mut highest = 0;
-        let mut damage = None;
+        let (mut fault, mut failures) = (None, 0);
         for node in namespace.nodes.clone() {
             // Read for each slot, since holders of the slots ahead go on reserving meanwhile.
             let until_ms = latest_time(store)?
@@ -76,11 +78,13 @@ pub fn fence(store: &dyn Store, skew: Duration) -> Result<Timestamp, LeaseError>
                 .saturating_add(namespace.max_window.saturating_add(skew).as_millis() as u64);
             let ceiling = geometry.tick_at(until_ms).unwrap_or(0).min(geometry.last_tick()) + 1;
             highest = highest.max(ceiling);
-            damage = fence_slot(store, &namespace, node, ceiling)?
-                .map(|found| damaged_slot(node, found))
-                .or(damage);
+            match fence_slot(store, &namespace, node, ceiling) {
+                Ok(damage) => fault = fault.or(damage.map(|damage| damaged_slot(node, damage))),
+                Err(error) if failures == MOST_UNANSWERED => return Err(error),
+                Err(error) => (fault, failures) = (Some(error), failures + 1),
+            }
         }
-        damage.map_or(Ok(Timestamp::from_unix_ms(geometry.start_ms(highest))), Err)
+        fault.map_or(Ok(Timestamp::from_unix_ms(geometry.start_ms(highest))), Err)
     })
 }
 

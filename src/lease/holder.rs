@@ -22,9 +22,6 @@ use crate::{
     layout::geometry::Geometry,
 };
 
-/// Tries at a slot that is not ours yet. One stuck slot must not keep us from the others.
-const ACQUIRE_TRIES: u32 = 3;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Terms {
     pub(crate) geometry: Geometry,
@@ -86,7 +83,6 @@ enum Purpose {
     Acquire {
         inherited: u64,
         floor: u64,
-        tries: u32,
     },
     Renew,
     /// Puts our ceiling back over a lower one. If that was a stale read, the renewal goes on.
@@ -192,22 +188,31 @@ impl<T: TimeSource> Holder<T> {
 
     fn seek(&mut self, store: &dyn Store, now: u64, deadline: Instant) -> Stepped {
         let now_tick = self.tick_at(now);
+        // Moving to a slot gives up every tick below its ceiling, so keep what is left of a lost one.
+        let horizon = match self.minter.grant().last_tick {
+            reserved if reserved > now_tick => self.window_end(now).min(reserved + 1),
+            _ => self.window_end(now),
+        };
         let search = self.search.get_or_insert_with(|| Search::new(&self.terms, &mut self.rng));
         match search.next_move(&self.terms) {
             Move::Probe(node) => {
-                search.probed(node, store.get(&slot_key(node), deadline)?, now_tick, &self.terms);
+                let found = store.get(&slot_key(node), deadline).map_err(LeaseError::from);
+                match found.inspect_err(|error| search.probe_failed(error)) {
+                    Ok(found) => search.probed(node, found, now_tick, horizon, &self.terms),
+                    Err(error) => return slot_failed(error),
+                }
                 Ok(Progress::Working)
             }
             Move::Take(Candidate { node, bytes, ceiling: inherited }) => {
                 let store_time = store.now(deadline).map_err(LeaseError::from);
-                if let Err(error) = store_time.and_then(|time| check_clock(now, time, self.terms.max_skew)) {
-                    search.unanswered(Some(error.clone()));
-                    return Err(error);
-                }
+                // After a failure the pass starts over, since its findings may not suit a corrected clock.
+                store_time
+                    .and_then(|time| check_clock(now, time, self.terms.max_skew))
+                    .inspect_err(|_| self.search = None)?;
                 let floor = inherited.max(now_tick);
                 // Not `floor + window`: a crash loop would push the slot ever further ahead.
                 let ceiling = self.window_end(now).max(floor + 1);
-                self.send(node, bytes, ceiling, Purpose::Acquire { inherited, floor, tries: 0 })
+                self.send(node, bytes, ceiling, Purpose::Acquire { inherited, floor })
             }
             Move::GiveUp(error) => {
                 self.search = None;
@@ -252,11 +257,11 @@ impl<T: TimeSource> Holder<T> {
         let grant = Grant { node, last_tick: ceiling.saturating_sub(1) };
         let renew_at = self.renewal_time(ceiling);
         match purpose {
-            Purpose::Acquire { inherited, floor, .. } => {
+            Purpose::Acquire { inherited, floor } => {
                 self.minter.switch(floor, grant);
                 self.tenure = Some(Tenure { node, bytes, ceiling, inherited, renew_at });
                 event!(info, "leased node {node}");
-                Progress::Acquired { floor, skipped: self.search.take().and_then(|search| search.damage()) }
+                Progress::Acquired { floor, skipped: self.search.take().and_then(|search| search.fault()) }
             }
             Purpose::Renew => {
                 self.minter.set_grant(grant);
@@ -316,14 +321,11 @@ impl<T: TimeSource> Holder<T> {
         }
     }
 
-    fn try_again(&mut self, mut write: Write, state: fn(Write) -> State, error: LeaseError) -> Stepped {
-        if let Purpose::Acquire { tries, .. } = &mut write.purpose {
-            *tries += 1;
-            if *tries == ACQUIRE_TRIES {
-                // If the write lands after all, the slot idles for a window. We never mint under it.
-                self.search.iter_mut().for_each(|search| search.unanswered(Some(error.clone())));
-                return Err(error);
-            }
+    fn try_again(&mut self, write: Write, state: fn(Write) -> State, error: LeaseError) -> Stepped {
+        // There is a search only while acquiring. If an abandoned write lands after all, its slot idles
+        // for a window, and we never mint under it.
+        if self.search.as_mut().is_some_and(|search| search.gives_up_on_slot(&error)) {
+            return slot_failed(error);
         }
         self.state = state(write);
         Err(error)
@@ -366,6 +368,11 @@ impl<T: TimeSource> Holder<T> {
     fn tick_at(&self, now: u64) -> u64 {
         self.terms.geometry.tick_at(now / 1000).unwrap_or(0).min(self.terms.geometry.last_tick())
     }
+}
+
+/// A fatal error may concern one slot alone. If it is the whole store's, the pass ends with it.
+fn slot_failed(error: LeaseError) -> Stepped {
+    if error.retry_after().is_some() { Err(error) } else { Ok(Progress::Working) }
 }
 
 fn stale_read(node: u64) -> LeaseError {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     clock::{reading::TimeSource, source::Source},
     events::event,
-    generator::{minter::Minter, shared::Tenancy},
+    generator::{minter::Minter, shared::Tenancy, word::Word},
 };
 
 /// A release is a courtesy to the successor: without it the slot frees itself. So shutdown need not hang.
@@ -61,7 +61,7 @@ impl Keeper {
         trouble: Option<LeaseError>,
     ) -> Result<Self, LeaseError> {
         let mailbox = Arc::new(Mailbox::default());
-        let shift = Shift { mailbox: mailbox.clone(), outcome: None };
+        let shift = Shift { mailbox: mailbox.clone(), word: minter.word.clone(), outcome: None };
         trouble.into_iter().for_each(|trouble| shift.report(trouble, false));
         let thread =
             thread::Builder::new().name("snowmint-keeper".into()).spawn(move || shift.work(holder, &*store));
@@ -114,6 +114,7 @@ impl Drop for Keeper {
 /// The keeper thread's side. It posts its outcome on drop, so that a panicking store is reported too.
 struct Shift {
     mailbox: Arc<Mailbox>,
+    word: Arc<Word>,
     outcome: Option<Result<(), LeaseError>>,
 }
 
@@ -175,10 +176,10 @@ impl Drop for Shift {
     fn drop(&mut self) {
         let mut status = self.mailbox.lock();
         let outcome = self.outcome.take().unwrap_or_else(|| {
-            let error = LeaseError::new(
-                LeaseErrorKind::Store,
-                "the lease store panicked, so the lease is no longer renewed",
-            );
+            // Nothing will renew the lease, so minting must fail for good and not ask for retries.
+            self.word.seal();
+            let error =
+                LeaseError::new(LeaseErrorKind::Store, "the lease store panicked, which ended the lease");
             Err(status.trouble.insert(error).clone())
         });
         status.outcome = Some(outcome);

@@ -29,16 +29,15 @@ pub fn list(store: &dyn Store) -> Result<Listing, LeaseError> {
     off_thread(|| {
         let namespace = read_namespace(store)?;
         let slot = |node| -> Result<Slot, LeaseError> {
-            let found = persist(|deadline| store.get(&slot_key(node), deadline))?;
-            Ok(match SlotRecord::read(found.as_deref(), namespace.fingerprint(), node) {
-                Ok(record) => Slot::of(record, &namespace.layout),
-                Err(damage) => Slot {
-                    node,
-                    state: SlotState::Damaged,
-                    ceiling: None,
-                    note: damaged_slot(node, damage).to_string(),
+            let fault = match persist(|deadline| store.get(&slot_key(node), deadline)) {
+                Ok(found) => match SlotRecord::read(found.as_deref(), namespace.fingerprint(), node) {
+                    Ok(record) => return Ok(Slot::of(record, &namespace.layout)),
+                    Err(damage) => damaged_slot(node, damage).to_string(),
                 },
-            })
+                Err(error) if error.is_retryable() => return Err(error.into()),
+                Err(error) => error.to_string(),
+            };
+            Ok(Slot { node, state: SlotState::Damaged, ceiling: None, note: fault })
         };
         let slots = namespace.nodes.clone().map(slot).collect::<Result<_, _>>()?;
         Ok(Listing { layout: namespace.layout, max_window: namespace.max_window, slots })

@@ -1,6 +1,6 @@
 //! One pass over the slots, in random order, looking for one to take.
 
-use std::{cmp::Reverse, time::Duration};
+use std::cmp::Reverse;
 
 use super::{
     LeaseError, LeaseErrorKind,
@@ -10,8 +10,10 @@ use super::{
 
 /// With a second-best slot in hand, how many more to probe for a best one.
 const PROBES_FOR_BETTER: u32 = 16;
-/// Ends a pass on a store that reads but does not write.
-const MOST_UNANSWERED: u32 = 8;
+/// Tries at a slot that is not ours yet. One stuck slot must not keep us from the others.
+const TRIES_AT_A_SLOT: u32 = 3;
+/// This many stuck slots mean that the store itself is failing.
+pub(super) const MOST_UNANSWERED: u32 = 8;
 
 #[derive(Clone, Debug)]
 pub(super) struct Candidate {
@@ -32,6 +34,8 @@ pub(super) struct Search {
     /// The best is last.
     candidates: Vec<Candidate>,
     probes_left: u32,
+    /// Failures at the slot in hand.
+    tries: u32,
     held: u32,
     ahead: u32,
     damaged: u32,
@@ -59,9 +63,17 @@ impl Search {
         }
     }
 
-    /// Takes in what the store holds for the node of `Move::Probe`.
-    pub(super) fn probed(&mut self, node: u64, found: Option<Vec<u8>>, now_tick: u64, terms: &Terms) {
+    /// Takes in what the store holds for the node of `Move::Probe`. `horizon` is the highest usable ceiling.
+    pub(super) fn probed(
+        &mut self,
+        node: u64,
+        found: Option<Vec<u8>>,
+        now_tick: u64,
+        horizon: u64,
+        terms: &Terms,
+    ) {
         self.unprobed.pop();
+        self.tries = 0;
         self.probes_left = self.probes_left.saturating_sub(1);
         let record = match SlotRecord::read(found.as_deref(), terms.fingerprint, node) {
             Ok(record) => record,
@@ -71,10 +83,10 @@ impl Search {
                 return;
             }
         };
-        let (ceiling, window) = (record.ceiling, terms.window_ticks());
-        if record.held && ceiling.saturating_add(window / 3) > now_tick {
+        let ceiling = record.ceiling;
+        if record.held && ceiling.saturating_add(terms.window_ticks() / 3) > now_tick {
             self.held += 1;
-        } else if ceiling > terms.geometry.last_tick().min(now_tick + window) {
+        } else if ceiling > terms.geometry.last_tick().min(horizon) {
             self.ahead += 1;
         } else {
             let candidate = Candidate { node, bytes: found.unwrap_or_default(), ceiling };
@@ -95,23 +107,45 @@ impl Search {
         self.candidates.sort_by_key(|candidate| Reverse(candidate.ceiling));
     }
 
+    pub(super) fn probe_failed(&mut self, error: &LeaseError) {
+        if self.gives_up_on_slot(error) {
+            self.unprobed.pop();
+        }
+    }
+
     /// Someone else took the candidate first.
     pub(super) fn outraced(&mut self) {
         self.held += 1;
+        self.tries = 0;
     }
 
-    /// The write to the candidate never got a clear answer.
-    pub(super) fn unanswered(&mut self, failure: Option<LeaseError>) {
-        self.unanswered += 1;
-        self.last_failure = failure.or(self.last_failure.take());
+    /// Counts a failure at the slot in hand, and says whether to move on.
+    pub(super) fn gives_up_on_slot(&mut self, error: &LeaseError) -> bool {
+        self.tries += 1;
+        let gives_up = self.tries == TRIES_AT_A_SLOT || error.retry_after().is_none();
+        if gives_up {
+            self.tries = 0;
+            self.unanswered += 1;
+            self.last_failure = Some(error.clone());
+        }
+        gives_up
     }
 
-    pub(super) fn damage(&self) -> Option<LeaseError> {
+    /// The latest fault among the slots that were passed over.
+    pub(super) fn fault(&self) -> Option<LeaseError> {
+        self.damage().or(self.last_failure.clone())
+    }
+
+    fn damage(&self) -> Option<LeaseError> {
         self.last_damage.map(|(node, damage)| damaged_slot(node, damage))
     }
 
     fn failure(&self, terms: &Terms) -> LeaseError {
         let Self { held, ahead, damaged, .. } = self;
+        let store_is_to_blame = held + ahead == 0 || self.unanswered >= MOST_UNANSWERED;
+        if let Some(failure) = self.last_failure.clone().filter(|_| store_is_to_blame) {
+            return failure;
+        }
         let (first, last) = (terms.nodes.start(), terms.nodes.end());
         let mut message = if first == last {
             format!("node {first} is not free")
@@ -128,9 +162,8 @@ impl Search {
         for hint in hints.into_iter().flatten() {
             message += &format!("; {hint}");
         }
-        match (held + ahead, self.unanswered) {
-            (0, 0) if *damaged > 0 => LeaseError::new(LeaseErrorKind::Damaged, message),
-            (0, 1..) => LeaseError::new(LeaseErrorKind::Store, message).retry(Duration::from_secs(1)),
+        match held + ahead {
+            0 => LeaseError::new(LeaseErrorKind::Damaged, message),
             _ => LeaseError::new(LeaseErrorKind::NoSlot, message).retry(terms.window / 3),
         }
     }

@@ -135,7 +135,7 @@ impl Lease {
         })
     }
 
-    fn start(self, builder: Builder) -> Result<Generator, LeaseError> {
+    fn start(self, mut builder: Builder) -> Result<Generator, LeaseError> {
         if let Some(namespace) = &self.create {
             builder.layout.iter().try_for_each(|layout| check_layout(layout, &namespace.layout))?;
             admin::initialise(&*self.store, namespace)?;
@@ -145,10 +145,15 @@ impl Lease {
         check_layout(&layout, &namespace.layout)?;
         let terms = self.terms(&namespace, builder.max_lead)?;
         let timeout = self.timeout.unwrap_or(terms.window + terms.window / 3);
+        // Further ahead, a burst would reach the ceiling before a renewal is due.
+        builder.max_lead = builder.max_lead.min(terms.window / 2);
         let plan = builder.plan(layout).map_err(LeaseError::from_build)?;
 
         let word = Arc::new(Word::new(&layout.geometry, Grant::expired(0)));
-        let mut holder = Holder::new(plan.minter(word.clone()), terms, Box::new(os_random))?;
+        let mut keepers_minter = plan.minter(word.clone());
+        // Renewals are not minting, and must not keep the ticker awake.
+        keepers_minter.source = keepers_minter.source.without_ticker();
+        let mut holder = Holder::new(keepers_minter, terms, Box::new(os_random))?;
         let (floor, skipped) = acquire(&mut holder, &*self.store, timeout)?;
         let keeper = Keeper::spawn(holder, self.store, plan.minter(word.clone()), skipped)?;
         let minter = plan.minter(word);

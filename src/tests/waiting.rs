@@ -7,6 +7,8 @@ use crate::{
     generator::{backoff::Backoff, error::Refusal, wait::Patience},
 };
 
+const TICK: Duration = Duration::from_millis(1);
+
 fn exhausted(tick: u64, wait_ms: u64) -> Refusal {
     Refusal::Exhausted { tick, wait: wait_ms * 1000 }
 }
@@ -14,21 +16,27 @@ fn exhausted(tick: u64, wait_ms: u64) -> Refusal {
 #[test]
 fn a_wait_known_to_be_too_long_fails_at_once() {
     let limit = Duration::from_millis(10);
-    assert_eq!(Patience::new(limit).pause_for(exhausted(1, 10)), Some(limit));
-    assert_eq!(Patience::new(limit).pause_for(exhausted(1, 11)), None);
-    assert_eq!(Patience::new(Duration::MAX).pause_for(Refusal::Rollback { gap: 2, limit: 1 }), None);
+    assert_eq!(Patience::new(limit, TICK).pause_for(exhausted(1, 10)), Some(limit));
+    assert_eq!(Patience::new(limit, TICK).pause_for(exhausted(1, 11)), None);
+    assert_eq!(Patience::new(Duration::MAX, TICK).pause_for(Refusal::Rollback { gap: 2, limit: 1 }), None);
 }
 
 #[test]
 fn the_budget_starts_anew_only_when_the_awaited_tick_was_drained() {
-    let mut patience = Patience::new(Duration::from_millis(5));
+    let mut patience = Patience::new(Duration::from_millis(5), TICK);
     for tick in 1..=2 {
         assert!(patience.pause_for(exhausted(tick, 1)).is_some());
         thread::sleep(Duration::from_millis(6));
         patience.begin_attempt();
         assert_eq!(patience.pause_for(exhausted(tick, 1)), None);
-        assert_eq!(patience.pause_for(Refusal::LeaseExpired { node: 0 }), None);
     }
+    assert_eq!(patience.pause_for(exhausted(3, 2)), None, "that tick was never ours to use");
+
+    let expired = Refusal::LeaseExpired { node: 0 };
+    assert!(patience.pause_for(expired).is_some(), "the wait for a renewal is a new one");
+    thread::sleep(Duration::from_millis(6));
+    patience.begin_attempt();
+    assert_eq!(patience.pause_for(expired), None);
 }
 
 #[test]

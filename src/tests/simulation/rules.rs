@@ -171,6 +171,24 @@ fn a_takeover_with_an_equal_ceiling_is_not_overwritten() {
     assert!(process.mint(1).is_some(), "the reserved range is still ours");
 }
 
+#[test]
+fn a_lost_range_is_used_up_before_a_slot_ahead_of_it_is_taken() {
+    for (ceiling, is_taken) in [(NOW_TICK + 12, true), (NOW_TICK + 13, false)] {
+        let (store, mut process) = (store(1), process(1, 0));
+        run(&mut process, &store, START);
+        overwrite(&store, 0, ceiling, false);
+        assert!(matches!(run(&mut process, &store, START + 4 * TICK), Progress::Lost(_)));
+        assert_eq!(
+            matches!(run(&mut process, &store, START + 4 * TICK), Progress::Acquired { .. }),
+            is_taken
+        );
+        assert!(is_taken || process.at(START + 11 * TICK).mint(1).is_some());
+        assert!(
+            is_taken || matches!(run(&mut process, &store, START + 12 * TICK), Progress::Acquired { .. })
+        );
+    }
+}
+
 /// The documented limit: a store that forgets an acknowledged write breaks the promise.
 #[test]
 fn a_store_rollback_repeats_ids_until_the_holder_notices() {

@@ -5,7 +5,7 @@ use std::{
     process,
     sync::{Arc, OnceLock},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use snowmint::{
@@ -22,6 +22,8 @@ use crate::{
 
 /// IDs are written in whole lines, about this many bytes at a time.
 const CHUNK: usize = 32 * 1024;
+/// A slow layout would take long to fill a chunk.
+const LONGEST_HOLD: Duration = Duration::from_millis(50);
 /// After an interrupt, how long a blocked write may hold up the exit.
 const LAST_WRITE: Duration = Duration::from_millis(200);
 
@@ -97,7 +99,7 @@ fn print_ids(ids: &Generator, args: &Mint) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
     let mut progress = Progress::new("IDs", Some(args.count));
     let mut lines = Vec::with_capacity(2 * CHUNK);
-    let mut done = 0;
+    let (mut done, mut last_write) = (0, Instant::now());
     let minted = loop {
         if done == args.count {
             break Ok(());
@@ -111,9 +113,10 @@ fn print_ids(ids: &Generator, args: &Mint) -> Result<(), Failure> {
             args.format.append(id, &mut lines);
             lines.push(b'\n');
         }
-        if lines.len() >= CHUNK {
+        if lines.len() >= CHUNK || last_write.elapsed() >= LONGEST_HOLD {
             out.write_all(&lines)?;
             lines.clear();
+            last_write = Instant::now();
         }
         progress.update(done);
     };

@@ -1,0 +1,167 @@
+//! Each command's output and exit codes, which scripts rely on.
+
+mod support;
+
+use std::io::{BufRead, BufReader};
+
+use support::{feed, json_lines, numbers, run, snowmint};
+
+#[test]
+fn mint_prints_increasing_ids_that_decode_in_every_format() {
+    for format in ["decimal", "HEX", "Base32", "base58", "base62"] {
+        let minted = run(&format!("mint --node datacenter=1,worker=3 -n 5000 --format {format}")).ok();
+        let decoded = json_lines(
+            &feed(&mut snowmint(&format!("decode --json --format {format}")), minted.as_bytes()).ok(),
+        );
+        assert!(decoded.len() == 5000 && decoded.iter().all(|id| id["node"] == 35));
+        assert!(
+            decoded
+                .iter()
+                .map(|id| id["id"].as_str().unwrap().parse::<u64>().unwrap())
+                .is_sorted_by(|a, b| a < b)
+        );
+    }
+    assert_eq!(run("mint --node 1 -n 0").ok(), "");
+}
+
+#[test]
+fn two_hundred_restarts_repeat_nothing() {
+    let ids: String = (0..200).map(|_| run("mint --node 1").ok()).collect();
+    assert!(numbers(&ids).len() == 200 && numbers(&ids).is_sorted_by(|a, b| a < b));
+}
+
+#[test]
+fn a_run_that_borrowed_ticks_is_not_repeated_by_one_that_does_not() {
+    let layout = "--layout time:41,node:10,seq:2 --node 1";
+    let ids = run(&format!("mint {layout} -n 1200 --max-lead 300ms")).ok()
+        + &run(&format!("mint {layout} -n 5")).ok();
+    assert!(numbers(&ids).is_sorted_by(|a, b| a < b));
+}
+
+#[test]
+fn two_nodes_minting_in_turn_sort_by_time() {
+    let turn = |turn: usize| {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+        run(&format!("mint --node {}", [1023, 0][turn % 2])).ok()
+    };
+    assert!(numbers(&(0..20).map(turn).collect::<String>()).is_sorted());
+}
+
+#[test]
+fn settings_come_from_the_environment_and_flags_win() {
+    let with_env = |line: &str| {
+        feed(snowmint(line).env("SNOWMINT_LAYOUT", "Sonyflake").env("SNOWMINT_NODE", "51109"), b"").ok()
+    };
+    for (flag, node) in [("", 51109), ("--node 2", 2)] {
+        assert_eq!(
+            json_lines(&with_env(&format!("decode --json {}", with_env(&format!("mint {flag}")))))[0]["node"],
+            node
+        );
+    }
+}
+
+#[test]
+fn wrong_usage_exits_with_2_and_names_the_cause() {
+    let cases: [(&str, &[&str]); 14] = [
+        ("mint", &["--node", "--lease"]),
+        ("mint --node 1024", &["1024", "0 to 1023"]),
+        ("mint --node -1", &["\"-1\""]),
+        ("mint --node worker=32", &["worker 32", "0 to 31"]),
+        ("mint --node worker=3", &["datacenter"]),
+        ("mint --node rack=1", &["\"rack\"", "worker"]),
+        ("mint --node 1 -n many", &["many"]),
+        ("mint --node 1 --max-lead 20", &["20ms"]),
+        ("mint --node 1 --lease-window 3s", &["--lease"]),
+        ("mint --node 1 --layout default,epoch=2999-01-01", &["2999-01-01", "the clock reads"]),
+        ("mint --lease redis://secret@host", &["file:"]),
+        ("layout time:41,node:18,seq:7", &["66 bits"]),
+        ("bounds 1735689600", &["1970", "Unix milliseconds"]),
+        ("bounds 2025-02-01 2025-01-01", &["empty"]),
+    ];
+    for (line, causes) in cases {
+        let ran = run(line);
+        assert!(!ran.err.contains("secret"));
+        ran.fails(2, causes);
+    }
+}
+
+#[test]
+fn decode_has_a_fixed_json_form_and_an_aligned_table() {
+    assert_eq!(
+        run("decode --layout discord --json 175928847299117063").ok(),
+        "{\"id\":\"175928847299117063\",\"time\":\"2016-04-30T11:18:25.796Z\",\"unix_ms\":1462015105796,\
+         \"node\":32,\"fields\":{\"worker\":1,\"process\":0},\"sequence\":7}\n"
+    );
+    assert_eq!(
+        run("decode --layout discord 175928847299117063 4095").ok(),
+        "id                    time                      node  worker  process  sequence\n\
+         175928847299117063    2016-04-30T11:18:25.796Z    32       1        0         7\n\
+         4095                  2015-01-01T00:00:00.000Z     0       0        0      4095\n"
+    );
+}
+
+#[test]
+fn bounds_takes_times_as_people_type_them() {
+    for from in ["2024-01-01T00:00:01Z", "2024-01-01 00:00:01", "2024-01-01T01:00:01+01:00", "1704067201000"]
+    {
+        assert_eq!(
+            feed(snowmint("bounds").arg(from).env("TZ", "Asia/Tokyo"), b"").ok(),
+            "4194304000 4198498303\n"
+        );
+    }
+    assert_eq!(run("bounds 2024-01-01 1704067201000").ok(), "0 4194303999\n");
+}
+
+#[test]
+fn layout_draws_the_bits_and_states_the_limits() {
+    let cases: [(&str, &[&str]); 3] = [
+        (
+            "",
+            &[
+                "| datacenter | worker |",
+                "1,024 (0 to 1023)",
+                "4,096,000",
+                "2093-09-06",
+                "i64               yes",
+                "number  no",
+            ],
+        ),
+        ("JS-SAFE", &["11 bits", "number  yes"]),
+        ("discord", &["i64               no, only until 2084-09-06"]),
+    ];
+    for (name, facts) in cases {
+        let out = run(&format!("layout {name}")).ok();
+        assert!(facts.iter().all(|fact| out.contains(fact)), "{out}");
+    }
+}
+
+#[test]
+fn help_has_examples_and_completions_name_the_commands() {
+    for command in [
+        "",
+        "mint",
+        "decode",
+        "bounds",
+        "layout",
+        "lease",
+        "lease init",
+        "lease list",
+        "lease fence",
+        "completions",
+    ] {
+        assert!(run(&format!("{command} --help")).ok().contains("Examples:"), "{command}");
+    }
+    assert!(run("completions zsh").ok().contains("bounds"));
+}
+
+#[test]
+fn mint_streams_in_constant_memory_and_a_closed_pipe_ends_it_quietly() {
+    let mut child = snowmint("mint --node 2 -n 1000000000000").spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(lines.nth(2_000_000).unwrap().unwrap().parse::<u64>().is_ok());
+    #[cfg(target_os = "linux")]
+    assert!(support::peak_kib(child.id()) < 24 * 1024);
+    drop(lines);
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}

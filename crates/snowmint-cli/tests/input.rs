@@ -1,0 +1,87 @@
+//! Lists of IDs as Windows, spreadsheets and shells save them.
+
+mod support;
+
+use support::{Ran, feed, json_lines, snowmint};
+
+fn decode(input: &[u8]) -> Ran {
+    feed(&mut snowmint("decode --json"), input)
+}
+
+#[test]
+fn saved_lists_decode_like_the_clean_one() {
+    let clean = decode(b"4194304000\n4198498303\n").ok();
+    assert_eq!(json_lines(&clean).len(), 2);
+    let utf16 = || "\u{feff}4194304000\r\n4198498303\r\n".encode_utf16();
+    assert_eq!(decode(&utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>()).ok(), clean);
+    assert_eq!(decode(&utf16().flat_map(u16::to_be_bytes).collect::<Vec<u8>>()).ok(), clean);
+    for saved in [
+        "\u{feff}4194304000\r\n\u{feff}4198498303",
+        "4194304000\r4198498303\r",
+        "\n  4194304000\t\n\n,,\n\u{a0}4198498303 \n\n",
+        "\"4194304000\",\n'4198498303' ;\n",
+        "=\"4194304000\"\n\"=\"\"4198498303\"\"\"\n",
+        "'4194304000\n“4198498303”\n\u{1a}",
+    ] {
+        assert_eq!(decode(saved.as_bytes()).ok(), clean, "{saved:?}");
+    }
+}
+
+#[test]
+fn bad_lines_are_reported_and_no_good_line_is_lost() {
+    let long = "7".repeat(4097);
+    let input = [
+        b"id\r\n1\r\n\r\n1.75929E+17\n\x1b[2J\xff\n2\n",
+        long.as_bytes(),
+        b"\n9223372036854775808\n1,234\n3",
+    ]
+    .concat();
+    let ran = decode(&input);
+    assert_eq!(ran.code, 1);
+    assert!(json_lines(&ran.out).iter().map(|id| id["sequence"].as_u64().unwrap()).eq([1, 2, 3]));
+    let expected = [
+        (1, "\"id\""),
+        (4, "a spreadsheet rounded it"),
+        (5, "\\u{1b}[2J"),
+        (7, "longer than 4096"),
+        (8, "63 bits"),
+        (9, "','"),
+    ];
+    assert_eq!(ran.err.lines().count(), expected.len());
+    for (message, (line, cause)) in ran.err.lines().zip(expected) {
+        assert!(
+            message.starts_with(&format!("error: line {line}: ")) && message.contains(cause),
+            "{message}"
+        );
+    }
+    assert!(!ran.err.contains('\x1b'));
+    assert!(support::run("decode 1 -1").err.starts_with("error: argument 2: \"-1\""));
+}
+
+#[test]
+fn a_future_time_is_decoded_with_one_hint() {
+    let ran = decode(b"9000000000000000000\n9000000000000000001\n");
+    assert_eq!((ran.code, json_lines(&ran.out).len(), ran.err.lines().count()), (0, 2, 1));
+    assert!(ran.err.contains("layout may be wrong"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_endless_line_and_ten_million_lines_take_constant_memory() {
+    use std::io::{BufRead, BufReader, Write};
+
+    let mut child = snowmint("decode").stdout(std::process::Stdio::null()).spawn().unwrap();
+    let (mut stdin, mut errors) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stderr.take().unwrap()).lines());
+    stdin.write_all(&[b'7'; 5000]).unwrap();
+    assert!(errors.next().unwrap().unwrap().contains("line 1: longer"), "refused before the line ends");
+    (0..30).for_each(|_| stdin.write_all(&[b'7'; 1 << 20]).unwrap());
+    // Mostly blank, which keeps an unoptimised build quick.
+    let lines = ("\n".repeat(100) + "4194304000").repeat(1000);
+    (0..100).for_each(|_| stdin.write_all(lines.as_bytes()).unwrap());
+    stdin.write_all(b"\nend\n").unwrap();
+    assert!(errors.next().unwrap().unwrap().contains("line 10000002: "));
+    assert!(support::peak_kib(child.id()) < 24 * 1024);
+    drop(stdin);
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+}

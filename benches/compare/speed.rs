@@ -22,6 +22,7 @@ const MATCHES: &[(&str, (&str, &[&str]))] = &[
     (NEXT_ID, (COUNTER_MUTEX, &[COUNTER_MUTEX])),
     (NEXT_ID, (SNOWFLAKE_ME, &[SNOWFLAKE_ME])),
     (NEXT_ID, FERROID),
+    (LEASED, (NEXT_ID, &[NEXT_ID])),
     (TICKER, FERROID),
     (TICKER_LOCAL, FERROID),
     (TICKER_LOCAL, (FERROID_BASIC, &[FERROID_BASIC])),

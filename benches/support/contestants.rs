@@ -14,7 +14,10 @@ use ferroid::{
     generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator},
     time::MonotonicClock,
 };
-use snowmint::{Builder, Generator, Id};
+use snowmint::{
+    Builder, Generator, Id,
+    lease::{Lease, MemoryStore, Namespace},
+};
 
 use super::{
     harness::Run,
@@ -102,6 +105,7 @@ fn ours() -> Vec<Contestant> {
             move || local.next_id().unwrap().to_u64()
         })
     };
+    let lease = Lease::new(MemoryStore::new()).create_if_missing(Namespace::new(*plain.layout()));
     let filler = plain.clone();
     let fill = Contestant::new(FILL, move || {
         let (ids, mut buffer) = (filler.clone(), [Id::default(); FILL_LEN]);
@@ -112,6 +116,7 @@ fn ours() -> Vec<Contestant> {
     });
     vec![
         next_id(NEXT_ID, &plain),
+        next_id(LEASED, &wide().lease(lease).unwrap()),
         next_id(TICKER, &ticker),
         local(LOCAL, &plain),
         local(TICKER_LOCAL, &ticker),

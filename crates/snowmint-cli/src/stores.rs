@@ -4,12 +4,28 @@ use snowmint::lease::{FileStore, Store};
 
 use crate::failure::Failure;
 
+/// The store, if its cargo feature is on.
+macro_rules! open_with {
+    ($feature:literal, $store:expr) => {{
+        #[cfg(feature = $feature)]
+        return Ok(Box::new($store.map_err(Failure::usage)?));
+        #[cfg(not(feature = $feature))]
+        Err(Failure::usage(concat!(
+            "this build lacks that store: install snowmint-cli with --features ",
+            $feature
+        )))
+    }};
+}
+
 /// The URL may hold a password, so no message repeats it.
 pub fn open(url: &str) -> Result<Box<dyn Store>, Failure> {
     let (scheme, rest) = url.split_once(':').unwrap_or_default();
     match scheme.to_ascii_lowercase().as_str() {
         "file" => open_dir(rest),
-        _ => Err(Failure::usage("a lease URL starts with file:")),
+        "etcd" => open_with!("etcd", snowmint_etcd::EtcdStore::new(url)),
+        "zk" => open_with!("zookeeper", snowmint_zookeeper::ZooKeeperStore::new(url)),
+        "postgres" | "postgresql" => open_with!("postgres", snowmint_postgres::PostgresStore::new(url)),
+        _ => Err(Failure::usage("a lease URL starts with file:, etcd://, zk:// or postgres://")),
     }
 }
 

@@ -1,0 +1,162 @@
+//! Store URLs. They list several hosts, which general URL parsers refuse.
+
+use std::{collections::BTreeMap, fmt, net::Ipv6Addr};
+
+use percent_encoding::percent_decode_str;
+use snowmint::lease::StoreError;
+
+use crate::Password;
+
+/// What one kind of store accepts.
+#[derive(Debug)]
+pub struct Syntax {
+    /// The whole form, for error messages.
+    pub usage: &'static str,
+    /// In lower case.
+    pub schemes: &'static [&'static str],
+    /// For a host without one.
+    pub default_port: u16,
+    /// Any other parameter is an error.
+    pub parameters: &'static [&'static str],
+}
+
+/// One server.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Endpoint {
+    /// A name or an IP address, without brackets.
+    pub host: String,
+    /// Never zero.
+    pub port: u16,
+}
+
+/// `SCHEME://[USER[:PASSWORD]@]HOST[:PORT][,...][/PATH][?NAME=VALUE[&...]]`, percent-decoded.
+#[derive(Debug)]
+pub struct Url {
+    /// Never empty.
+    pub user: Option<String>,
+    /// Never empty.
+    pub password: Option<Password>,
+    /// At least one.
+    pub endpoints: Vec<Endpoint>,
+    /// Without the first slash.
+    pub path: String,
+    parameters: BTreeMap<String, String>,
+}
+
+impl Url {
+    /// No error repeats a part of `url` that could be a misplaced password.
+    pub fn parse(url: &str, syntax: &Syntax) -> Result<Self, StoreError> {
+        Self::split(url, syntax)
+            .map_err(|cause| StoreError::fatal(format_args!("{cause}; the form is {}", syntax.usage)))
+    }
+
+    /// The value of one of the syntax's parameters.
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        self.parameters.get(name).map(String::as_str)
+    }
+
+    fn split(url: &str, syntax: &Syntax) -> Result<Self, String> {
+        let (_, rest) = url
+            .split_once("://")
+            .filter(|(scheme, _)| syntax.schemes.contains(&&*scheme.to_ascii_lowercase()))
+            .ok_or_else(|| format!("the URL does not start with {}://", syntax.schemes[0]))?;
+        let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+        if login.contains(['/', '?']) {
+            return Err("write / and ? before the URL's host as %2F and %3F, and @ after it as %40".into());
+        }
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
+        Ok(Self {
+            user: Some(decode(user, "user")?).filter(|user| !user.is_empty()),
+            password: Password::new(decode(password, "password")?),
+            endpoints: hosts.split(',').map(|host| endpoint(host, syntax)).collect::<Result<_, _>>()?,
+            path: decode(path, "path")?,
+            parameters: parameters(query, syntax)?,
+        })
+    }
+}
+
+fn decode(text: &str, part: &str) -> Result<String, String> {
+    match percent_decode_str(text).decode_utf8() {
+        Ok(decoded) if !decoded.contains('\0') => Ok(decoded.into_owned()),
+        _ => Err(format!("the URL's {part} decodes to a NUL or to invalid UTF-8")),
+    }
+}
+
+fn endpoint(text: &str, syntax: &Syntax) -> Result<Endpoint, String> {
+    let (host, port) = match text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        Some((address, port)) if address.parse::<Ipv6Addr>().is_ok() => (address, port),
+        _ if text.starts_with('[') => return Err("the URL has no IPv6 address between [ and ]".into()),
+        _ => {
+            let (name, port) = text.split_at(text.find(':').unwrap_or(text.len()));
+            if name.is_empty() {
+                return Err("a host is missing from the URL".into());
+            }
+            if !name.chars().all(is_plain) {
+                return Err(format!("{name:?} is not a host name"));
+            }
+            (name, port)
+        }
+    };
+    let port = match port {
+        "" => Some(syntax.default_port),
+        _ => port.strip_prefix(':').and_then(|digits| digits.parse().ok()).filter(|port| *port != 0),
+    };
+    // With its `@HOST` forgotten, `USER:PASSWORD` ends up here, so the port is not shown.
+    let port = port.ok_or_else(|| format!("the port of {host:?} is not a number from 1 to 65535"))?;
+    Ok(Endpoint { host: host.into(), port })
+}
+
+pub(crate) fn is_plain(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '-' | '_' | '.')
+}
+
+fn parameters(query: &str, syntax: &Syntax) -> Result<BTreeMap<String, String>, String> {
+    let mut found = BTreeMap::new();
+    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+        let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+        if !syntax.parameters.contains(&name) {
+            return Err(format!("the URL parameter {name:?} is not one of {}", syntax.parameters.join(", ")));
+        }
+        if value.is_empty() {
+            return Err(format!("the URL parameter {name:?} has no value"));
+        }
+        if found.insert(name.into(), decode(value, name)?).is_some() {
+            return Err(format!("the URL parameter {name:?} is given twice"));
+        }
+    }
+    Ok(found)
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { host, port } = self;
+        if host.contains(':') { write!(f, "[{host}]:{port}") } else { write!(f, "{host}:{port}") }
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SYNTAX: Syntax =
+        Syntax { usage: "x://HOST", schemes: &["x"], default_port: 7, parameters: &["ca"] };
+
+    #[test]
+    fn every_part_is_decoded() {
+        let url =
+            Url::parse("X://a%40b:p%2F:@ss@one,[::1]:8,10.0.0.1:9/my%20db?ca=a+b%26c", &SYNTAX).unwrap();
+        assert_eq!(url.user.as_deref(), Some("a@b"));
+        assert_eq!(url.password.as_ref().map(Password::reveal), Some("p/:@ss"));
+        assert_eq!(format!("{:?}", url.endpoints), "[one:7, [::1]:8, 10.0.0.1:9]");
+        assert_eq!(url.path, "my db");
+        assert_eq!(url.parameter("ca"), Some("a+b&c"));
+    }
+}

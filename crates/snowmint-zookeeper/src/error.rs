@@ -1,0 +1,30 @@
+//! Which of the client's errors may pass by themselves.
+
+use snowmint::lease::StoreError;
+use zookeeper_client::Error;
+
+pub(crate) fn session_error(error: &Error) -> StoreError {
+    match error {
+        Error::AuthFailed => StoreError::fatal("the server refused the login; it may require SASL"),
+        // The client keeps the cause to itself.
+        Error::NoHosts => {
+            StoreError::retryable("the connection was refused, or closed before a session began")
+        }
+        _ => StoreError::retryable(error),
+    }
+}
+
+pub(crate) fn request_error(path: &str, error: &Error) -> StoreError {
+    match error {
+        Error::NoAuth | Error::AuthFailed => {
+            StoreError::fatal(format_args!("{error} for {path}; check the user, the password and the ACL"))
+        }
+        Error::BadArguments(_)
+        | Error::InvalidAcl
+        | Error::MarshallingError
+        | Error::NoChildrenForEphemerals
+        | Error::QuotaExceeded
+        | Error::Unimplemented => StoreError::fatal(format_args!("{path}: {error}")),
+        _ => StoreError::retryable(error),
+    }
+}

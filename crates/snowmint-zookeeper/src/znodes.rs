@@ -1,0 +1,90 @@
+//! Compare-and-swap on values, made from ZooKeeper's on versions.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use snowmint_net::Namespace;
+use zookeeper_client::{Acls, Client, CreateMode, Error, SessionState, Stat};
+
+pub(crate) struct Znodes {
+    client: Client,
+    acls: Acls<'static>,
+}
+
+impl Znodes {
+    pub(crate) fn new(client: Client, acls: Acls<'static>) -> Self {
+        Self { client, acls }
+    }
+
+    pub(crate) async fn get(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
+        // A missing record is taken for damage, so it must not be just a follower that lags.
+        Ok(self.read_expecting(path, |_| true).await?.map(|(value, _)| value))
+    }
+
+    pub(crate) async fn replace(&self, path: &str, expected: &[u8], new: &[u8]) -> Result<bool, Error> {
+        loop {
+            let found = self.read_expecting(path, |value| value == expected).await?;
+            let Some((_, stat)) = found.filter(|(value, _)| value == expected) else {
+                return Ok(false);
+            };
+            match self.client()?.set_data(path, new, Some(stat.version)).await {
+                // A newer version may hold the same value.
+                Err(Error::BadVersion | Error::NoNode) => {}
+                written => return written.map(|_| true),
+            }
+        }
+    }
+
+    pub(crate) async fn create(&self, namespace: &Namespace, path: &str, new: &[u8]) -> Result<bool, Error> {
+        match self.create_one(path, new, self.acls).await {
+            Err(Error::NoNode) => {}
+            created => return created,
+        }
+        if self.client()?.check_stat(Namespace::ROOT).await?.is_none() {
+            // Open, since other users keep their namespaces here too. Children do not inherit an ACL.
+            self.create_one(Namespace::ROOT, b"", Acls::anyone_all()).await?;
+        }
+        self.create_one(&namespace.path(), b"", self.acls).await?;
+        self.create_one(path, new, self.acls).await
+    }
+
+    pub(crate) async fn touch(&self, path: &str) -> Result<Option<SystemTime>, Error> {
+        let stat = unless_missing(self.client()?.set_data(path, b"", None).await)?;
+        Ok(stat.map(|stat| UNIX_EPOCH + Duration::from_millis(stat.mtime.try_into().unwrap_or(0))))
+    }
+
+    /// Before it returns anything unexpected, the server catches up with its leader.
+    async fn read_expecting(
+        &self,
+        path: &str,
+        is_expected: impl Fn(&[u8]) -> bool,
+    ) -> Result<Option<(Vec<u8>, Stat)>, Error> {
+        let found = unless_missing(self.client()?.get_data(path).await)?;
+        if found.as_ref().is_some_and(|(value, _)| is_expected(value)) {
+            return Ok(found);
+        }
+        self.client()?.sync(path).await?;
+        unless_missing(self.client()?.get_data(path).await)
+    }
+
+    async fn create_one(&self, path: &str, value: &[u8], acls: Acls<'static>) -> Result<bool, Error> {
+        match self.client()?.create(path, value, &CreateMode::Persistent.with_acls(acls)).await {
+            Err(Error::NodeExists) => Ok(false),
+            created => created.map(|_| true),
+        }
+    }
+
+    /// A disconnected client would hold the request back while it redials its one server.
+    fn client(&self) -> Result<&Client, Error> {
+        match self.client.state() {
+            SessionState::SyncConnected => Ok(&self.client),
+            _ => Err(Error::ConnectionLoss),
+        }
+    }
+}
+
+fn unless_missing<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+    match outcome {
+        Err(Error::NoNode) => Ok(None),
+        _ => outcome.map(Some),
+    }
+}

@@ -1,0 +1,57 @@
+//! What the tests of the network stores share. To run those that need servers:
+//!
+//! ```text
+//! scripts/servers.sh run cargo test -p store-tests -- --ignored
+//! ```
+
+#![allow(missing_docs, clippy::missing_errors_doc, reason = "test support, never published")]
+
+pub mod child;
+mod kind;
+mod proxy;
+pub mod servers;
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+pub use self::{
+    kind::{Kind, fresh_namespace},
+    proxy::{Link, Proxy},
+};
+
+/// Far longer than anything should take, even on a busy machine.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn patiently() -> Instant {
+    Instant::now() + PATIENCE
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
+    let limit = patiently();
+    while !is_done() {
+        assert!(Instant::now() < limit, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// Makes three tests of each function that takes a [`Kind`].
+#[macro_export]
+macro_rules! for_each_store {
+    ($(#[$attribute:meta])* $check:ident) => {
+        mod $check {
+            $crate::for_each_store!(@one $(#[$attribute])* $check etcd Etcd);
+            $crate::for_each_store!(@one $(#[$attribute])* $check zookeeper ZooKeeper);
+            $crate::for_each_store!(@one $(#[$attribute])* $check postgres Postgres);
+        }
+    };
+    (@one $(#[$attribute:meta])* $check:ident $name:ident $kind:ident) => {
+        #[test]
+        $(#[$attribute])*
+        fn $name() {
+            super::$check($crate::Kind::$kind);
+        }
+    };
+}

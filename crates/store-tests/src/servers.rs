@@ -1,0 +1,58 @@
+//! The servers of `scripts/servers.sh run`.
+
+use std::{env, process::Command};
+
+/// `SNOWMINT_TEST_{name}`. A test without its server fails here.
+pub fn setting(name: &str) -> String {
+    env::var(format!("SNOWMINT_TEST_{name}")).unwrap_or_else(|_| {
+        panic!("SNOWMINT_TEST_{name} is not set: run this under `scripts/servers.sh run`")
+    })
+}
+
+pub fn password() -> String {
+    setting("PASSWORD")
+}
+
+/// `ca` signed the servers' certificate, and `other-ca` did not.
+pub fn authority(name: &str) -> String {
+    format!("{}/{name}.pem", setting("STATE"))
+}
+
+pub fn etcd_leader() -> String {
+    output(&mut script("leader"))
+}
+
+/// Runs `statement` as the superuser.
+pub fn sql(database: &str, statement: &str) -> String {
+    let url = format!("postgres://postgres@{}/{database}", setting("POSTGRES_ADDRESS"));
+    output(Command::new("psql").args(["-XqAt", &url, "-c", statement]))
+}
+
+/// Servers that were killed. They start again when this is dropped, also after a failed assertion.
+#[derive(Debug)]
+#[must_use]
+pub struct Killed(Vec<String>);
+
+pub fn kill(names: &[&str]) -> Killed {
+    output(script("kill").args(names));
+    Killed(names.iter().map(|name| name.to_string()).collect())
+}
+
+impl Drop for Killed {
+    fn drop(&mut self) {
+        let started = script("start").args(&self.0).status().is_ok_and(|status| status.success());
+        assert!(started || std::thread::panicking(), "{:?} did not start again", self.0);
+    }
+}
+
+fn script(subcommand: &str) -> Command {
+    let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/servers.sh"));
+    command.arg(subcommand);
+    command
+}
+
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().into()
+}

@@ -1,0 +1,5 @@
+//! What can be shown without a real server.
+
+mod etcd_replies;
+mod unanswered;
+mod urls;

@@ -1,0 +1,134 @@
+//! TLS and passwords. The user `app` has the least privileges.
+
+use std::sync::Mutex;
+
+use snowmint::lease::{Store, conformance};
+use store_tests::{
+    Kind,
+    child::with_environment,
+    fresh_namespace, patiently,
+    servers::{authority, password},
+};
+
+fn login() -> String {
+    format!("app:{}", password())
+}
+
+fn open(kind: Kind, login: &str, namespace: &str) -> Box<dyn Store> {
+    kind.open(&kind.secure_url(login, &kind.secure_address(), namespace, &authority("ca")))
+}
+
+#[track_caller]
+fn assert_writes(store: &dyn Store) {
+    assert_eq!(store.compare_and_swap("key", None, b"value", patiently()), Ok(true));
+}
+
+#[track_caller]
+fn assert_refused(store: &dyn Store, cause: &str) {
+    let error = store.get("key", patiently()).unwrap_err();
+    let message = error.to_string();
+    assert!(!error.is_retryable() && message.contains(cause) && !message.contains(&password()), "{error:?}");
+}
+
+fn conforms_over_tls_with_a_password(kind: Kind) {
+    let namespace = fresh_namespace();
+    conformance::check(|| open(kind, &login(), &namespace)).unwrap();
+}
+on_each_server!(conforms_over_tls_with_a_password);
+
+fn a_wrong_password_is_fatal(kind: Kind) {
+    let namespace = fresh_namespace();
+    assert_writes(&open(kind, &login(), &namespace));
+    assert_refused(&open(kind, &format!("{}-not", login()), &namespace), "password");
+}
+on_each_server!(a_wrong_password_is_fatal);
+
+fn a_certificate_from_another_authority_is_fatal(kind: Kind) {
+    let url = kind.secure_url(&login(), &kind.secure_address(), "x", &authority("other-ca"));
+    assert_refused(&kind.open(&url), "UnknownIssuer");
+}
+on_each_server!(a_certificate_from_another_authority_is_fatal);
+
+fn a_certificate_for_another_name_is_fatal(kind: Kind) {
+    let host = kind.secure_address().replace("127.0.0.1", "localhost");
+    assert_refused(
+        &kind.open(&kind.secure_url(&login(), &host, "x", &authority("ca"))),
+        "not valid for name",
+    );
+}
+on_each_server!(a_certificate_for_another_name_is_fatal);
+
+fn the_password_and_authorities_can_come_from_the_environment(kind: Kind) {
+    let variables = [("SNOWMINT_LEASE_PASSWORD", &*password()), ("SSL_CERT_FILE", &authority("ca"))];
+    with_environment(&variables, || {
+        let url = kind.secure_url("app", &kind.secure_address(), &fresh_namespace(), "");
+        assert_writes(
+            &kind.open(&url.replace("?ca=", "?tls=true").replace("sslrootcert=", "sslmode=require")),
+        );
+    });
+}
+on_each_server!(the_password_and_authorities_can_come_from_the_environment);
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn postgres_says_where_a_missing_password_goes() {
+    assert_refused(&open(Kind::Postgres, "app", "x"), "PGPASSWORD");
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn postgres_falls_back_on_pgpassword() {
+    with_environment(&[("PGPASSWORD", &password())], || {
+        assert_writes(&open(Kind::Postgres, "app", &fresh_namespace()));
+    });
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn etcd_keeps_a_user_to_its_prefix() {
+    assert_refused(&open(Kind::Etcd, &login(), "foreign"), "permission denied");
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn zookeeper_closes_a_namespace_to_strangers() {
+    let (kind, namespace) = (Kind::ZooKeeper, fresh_namespace());
+    assert_writes(&open(kind, &login(), &namespace));
+    assert_refused(&kind.open(&kind.url(&kind.address(), &namespace)), "not authorized");
+}
+
+/// Everything that any crate logs, with the white space taken out.
+struct Transcript(Mutex<String>);
+
+impl log::Log for Transcript {
+    fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        let line = record.args().to_string();
+        self.0.lock().unwrap().extend(line.split_whitespace());
+    }
+
+    fn flush(&self) {}
+}
+
+fn no_client_logs_the_password(kind: Kind) {
+    static TRANSCRIPT: Transcript = Transcript(Mutex::new(String::new()));
+    with_environment(&[], || {
+        log::set_logger(&TRANSCRIPT).unwrap();
+        log::set_max_level(log::LevelFilter::Trace);
+        assert_writes(&open(kind, &login(), &fresh_namespace()));
+        let logged = TRANSCRIPT.0.lock().unwrap().clone();
+        assert!(!logged.is_empty());
+        // In pieces, since a dump of the wire breaks its lines anywhere.
+        for piece in password().as_bytes().chunks_exact(5) {
+            let decimal: Vec<String> = piece.iter().map(u8::to_string).collect();
+            let hex = piece.iter().map(|byte| format!("{byte:02x}")).collect();
+            for form in [String::from_utf8_lossy(piece).into_owned(), decimal.join(","), hex] {
+                assert!(!logged.contains(&form), "{form} is in {logged}");
+            }
+        }
+    });
+}
+on_each_server!(no_client_logs_the_password);

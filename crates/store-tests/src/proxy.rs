@@ -2,12 +2,15 @@
 
 use std::{future::pending, io};
 
+use snowmint::lease::Store;
 use tokio::{
     io::copy_bidirectional,
     net::{TcpListener, TcpStream},
     runtime::{Builder, Runtime},
     sync::watch,
 };
+
+use crate::{patiently, wait_until};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Link {
@@ -42,6 +45,14 @@ impl Proxy {
     /// A connection that has been cut never carries anything again.
     pub fn set(&self, link: Link) {
         self.link.send_replace(link);
+    }
+
+    /// Closes the link, and waits until `store` reports a passing failure.
+    pub fn cut_until_noticed(&self, store: &dyn Store) {
+        self.set(Link::Closed);
+        wait_until("the cut is noticed", || {
+            store.get("key", patiently()).is_err_and(|error| error.is_retryable())
+        });
     }
 
     fn start(server: Option<String>, link: Link) -> Self {

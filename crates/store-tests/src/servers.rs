@@ -22,6 +22,20 @@ pub fn etcd_leader() -> String {
     output(&mut script("leader"))
 }
 
+/// Runs `etcdctl` as root on the secure server.
+pub fn etcdctl(arguments: &[&str]) -> String {
+    let mut command = Command::new("etcdctl");
+    command.args([
+        "--endpoints",
+        &format!("https://{}", setting("ETCD_SECURE")),
+        "--cacert",
+        &authority("ca"),
+    ]);
+    output(
+        command.args(["--command-timeout", "30s", "--user", &format!("root:{}", password())]).args(arguments),
+    )
+}
+
 /// Runs `statement` as the superuser.
 pub fn sql(database: &str, statement: &str) -> String {
     let url = format!("postgres://postgres@{}/{database}", setting("POSTGRES_ADDRESS"));

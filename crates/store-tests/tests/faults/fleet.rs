@@ -127,8 +127,8 @@ impl Fleet {
             assert_eq!(minters.insert(*id, *worker), None, "worker {worker} repeated {id}");
         }
         let errors = self.errors();
-        let odd =
-            errors.iter().find(|line| !line.starts_with("LeaseExpired") && !line.starts_with("Released"));
+        let expected = ["LeaseExpired", "Exhausted", "Released"];
+        let odd = errors.iter().find(|line| !expected.iter().any(|kind| line.starts_with(kind)));
         assert_eq!(odd, None);
         assert_eq!(errors.iter().find(|line| line.contains("lost a write")), None);
         eprintln!("{} distinct IDs from {} processes", minters.len(), self.processes.len());

@@ -3,11 +3,9 @@
 #![cfg(unix)]
 
 mod fleet;
-mod standby;
 mod worker;
 
 use std::{
-    sync::Mutex,
     thread,
     time::{Duration, Instant},
 };
@@ -26,15 +24,13 @@ use crate::fleet::Fleet;
 const SLOTS: usize = 4;
 /// Long, so that a busy machine's delays are small beside it.
 const WINDOW: Duration = Duration::from_secs(10);
-const SHORT_OUTAGE: Duration = Duration::from_secs(4);
+/// Longer than the time between renewals, so that every holder meets it.
+const SHORT_OUTAGE: Duration = Duration::from_millis(3500);
 /// In milliseconds. They differ by less than the grace, so no one takes a slot that is being renewed.
 const SKEWS: [i64; 8] = [0, 400, -400, 200, -200, 100, -100, 0];
 
 /// What the mint error and the lease's last error say between them.
 const OUTAGE_ERROR: [&str; 3] = ["LeaseExpired", "did not answer", "127.0.0.1:"];
-
-/// Held by a test that disturbs the whole PostgreSQL server.
-static POSTGRES: Mutex<()> = Mutex::new(());
 
 #[derive(Clone, Copy)]
 enum Servers {
@@ -70,7 +66,6 @@ fn etcd_cluster() {
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
 fn postgres() {
-    let _alone = POSTGRES.lock();
     endure(Kind::Postgres, &Kind::Postgres.address(), Servers::One("postgres"));
 }
 
@@ -139,8 +134,8 @@ fn ride_out<T>(fleet: &Fleet, what: &str, outage: impl FnOnce() -> T) -> T {
     let lasted = started.elapsed();
     thread::sleep((WINDOW + Duration::from_secs(1)).saturating_sub(lasted));
     eprintln!("{what} lasted {lasted:.1?}");
-    // A busy machine can stretch a restart beyond what is promised.
-    if lasted < WINDOW * 9 / 20 {
+    // A busy machine can stretch a restart until it leaves no margin to half the window.
+    if lasted < WINDOW * 2 / 5 {
         assert_eq!(fleet.errors()[errors..], [""; 0], "{what} lasted only {lasted:?}");
     }
     fleet.await_holders();

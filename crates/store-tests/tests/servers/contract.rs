@@ -6,7 +6,7 @@ use snowmint::{
     Generator, Layout,
     lease::{self, Lease, Namespace, SlotState, conformance},
 };
-use store_tests::{Kind, Link, Proxy, fresh_namespace, patiently, wait_until};
+use store_tests::{Kind, Link, Proxy, fresh_namespace, patiently};
 
 fn conforms(kind: Kind) {
     let url = kind.fresh_url();
@@ -37,10 +37,7 @@ fn fails_over_and_reconnects(kind: Kind) {
     assert_eq!(swap(Some(b"1"), b"2"), Ok(true));
 
     proxies[0].set(Link::Closed);
-    proxies[2].set(Link::Closed);
-    wait_until("the last link is down", || {
-        store.get("key", patiently()).is_err_and(|error| error.is_retryable())
-    });
+    proxies[2].cut_until_noticed(&store);
     proxies[1].set(Link::Open);
     assert_eq!(swap(Some(b"2"), b"3"), Ok(true));
 }

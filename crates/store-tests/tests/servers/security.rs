@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use snowmint::lease::{Store, conformance};
 use store_tests::{
-    Kind,
+    Kind, Link, Proxy,
     child::with_environment,
     fresh_namespace, patiently,
     servers::{authority, password},
@@ -35,6 +35,16 @@ fn conforms_over_tls_with_a_password(kind: Kind) {
     conformance::check(|| open(kind, &login(), &namespace)).unwrap();
 }
 on_each_server!(conforms_over_tls_with_a_password);
+
+fn logs_in_again_after_a_cut(kind: Kind) {
+    let proxy = Proxy::to(&kind.secure_address());
+    let store = kind.open(&kind.secure_url(&login(), proxy.address(), &fresh_namespace(), &authority("ca")));
+    assert_writes(&store);
+    proxy.cut_until_noticed(&store);
+    proxy.set(Link::Open);
+    assert_eq!(store.get("key", patiently()), Ok(Some(b"value".to_vec())));
+}
+on_each_server!(logs_in_again_after_a_cut);
 
 fn a_wrong_password_is_fatal(kind: Kind) {
     let namespace = fresh_namespace();

@@ -1,10 +1,10 @@
 //! PostgreSQL reports success for a commit whose wait for a synchronous standby was cancelled.
+//!
+//! This stalls the whole server, so it has a test binary to itself.
 
 use std::thread;
 
 use store_tests::{Kind::Postgres, patiently, servers::sql, wait_until};
-
-use crate::POSTGRES;
 
 /// While this lives, commits wait for a standby that never comes.
 struct MissingStandby;
@@ -30,7 +30,6 @@ fn name_standby(name: &str) {
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
 fn a_commit_that_missed_its_standby_is_not_acknowledged() {
-    let _alone = POSTGRES.lock();
     let store = Postgres.open(&Postgres.fresh_url());
     assert_eq!(store.compare_and_swap("0", None, b"", patiently()), Ok(true));
     let _standby = MissingStandby::new();

@@ -8,7 +8,7 @@ use std::{
 use snowmint::lease::StoreError;
 use snowmint_net::{Dial, Driven, Endpoint, Login, Trust};
 use tokio_rustls::TlsConnector;
-use zookeeper_client::{Acls, Client};
+use zookeeper_client::{Acls, Client, Connector, Error};
 
 use crate::{error::session_error, relay, znodes::Znodes};
 
@@ -34,14 +34,27 @@ impl Dialer {
             Some(tls) => relay::open(endpoint, tls).await?.to_string(),
             None => endpoint.to_string(),
         };
-        let mut connector = Client::connector().with_session_timeout(SESSION_TIMEOUT).with_fail_eagerly();
-        let mut acls = Acls::anyone_all();
-        if let Some(Login { user, password }) = &self.login {
-            connector = connector.with_auth("digest", format!("{user}:{}", password.reveal()).as_bytes());
-            acls = Acls::creator_all();
+        let connector = Client::connector().with_session_timeout(SESSION_TIMEOUT).with_fail_eagerly();
+        let znodes = match &self.login {
+            Some(login) => log_in(connector, &address, login)
+                .await
+                .map(|client| Znodes::new(client, Acls::creator_all())),
+            None => connector.connect(&address).await.map(|client| Znodes::new(client, Acls::anyone_all())),
+        };
+        znodes.map_err(|error| session_error(&error))
+    }
+}
+
+/// Logs in once the session is open. If both are asked at once, the server may answer them out of order.
+async fn log_in(connector: Connector, address: &str, login: &Login) -> Result<Client, Error> {
+    let credentials = format!("{}:{}", login.user, login.password.reveal());
+    match connector.clone().connect(address).await {
+        Ok(client) => client.auth("digest", credentials.as_bytes()).await.map(|()| client),
+        // With `enforce.auth.enabled`, the server refuses the ping that the client opens a session with.
+        Err(Error::AuthFailed) => {
+            connector.with_auth("digest", credentials.as_bytes()).connect(address).await
         }
-        let client = connector.connect(&address).await.map_err(|error| session_error(&error))?;
-        Ok(Znodes::new(client, acls))
+        Err(error) => Err(error),
     }
 }
 

@@ -5,7 +5,9 @@ use zookeeper_client::Error;
 
 pub(crate) fn session_error(error: &Error) -> StoreError {
     match error {
-        Error::AuthFailed => StoreError::fatal("the server refused the login; it may require SASL"),
+        Error::AuthFailed => StoreError::fatal(
+            "the server requires a login: give a user and a password (SASL is not supported)",
+        ),
         // The client keeps the cause to itself.
         Error::NoHosts => {
             StoreError::retryable("the connection was refused, or closed before a session began")

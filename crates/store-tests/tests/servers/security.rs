@@ -1,6 +1,6 @@
 //! TLS and passwords. The user `app` has the least privileges.
 
-use std::sync::Mutex;
+use std::{sync::Mutex, thread};
 
 use snowmint::lease::{Store, conformance};
 use store_tests::{
@@ -105,6 +105,18 @@ fn zookeeper_closes_a_namespace_to_strangers() {
     let (kind, namespace) = (Kind::ZooKeeper, fresh_namespace());
     assert_writes(&open(kind, &login(), &namespace));
     assert_refused(&kind.open(&kind.url(&kind.address(), &namespace)), "not authorized");
+}
+
+/// Under load, ZooKeeper answers a login sent with the request for a session before that request.
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn zookeeper_takes_many_logins_at_once() {
+    let log_in = || assert_eq!(open(Kind::ZooKeeper, &login(), "absent").get("key", patiently()), Ok(None));
+    thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| (0..20).for_each(|_| log_in()));
+        }
+    });
 }
 
 /// Everything that any crate logs, with the white space taken out.

@@ -31,11 +31,12 @@ fn may_pass(refusal: &DbError) -> bool {
 
 /// The client tells its own errors apart only in their text.
 fn client_error(error: &Error) -> StoreError {
+    const LASTING: [&str; 3] = ["does not support TLS", "invalid dns name", "authentication error"];
     let failure = transport_error(error);
     let message = failure.to_string();
     if message.contains("password missing") {
         StoreError::fatal(format_args!("the server wants a password: set {PASSWORD_VARIABLE} or PGPASSWORD"))
-    } else if message.contains("does not support TLS") || message.starts_with("authentication error") {
+    } else if LASTING.iter().any(|text| message.contains(text)) {
         StoreError::fatal(message)
     } else {
         failure

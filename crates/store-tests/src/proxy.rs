@@ -30,12 +30,17 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn to(server: &str) -> Self {
-        Self::start(Some(server.into()), Link::Open)
+        Self::on("127.0.0.1", server)
+    }
+
+    /// Listens on another loopback address.
+    pub fn on(ip: &str, server: &str) -> Self {
+        Self::start(ip, Some(server.into()), Link::Open)
     }
 
     /// With no server behind it.
     pub fn dead_end(link: Link) -> Self {
-        Self::start(None, link)
+        Self::start("127.0.0.1", None, link)
     }
 
     pub fn address(&self) -> &str {
@@ -55,9 +60,9 @@ impl Proxy {
         });
     }
 
-    fn start(server: Option<String>, link: Link) -> Self {
+    fn start(ip: &str, server: Option<String>, link: Link) -> Self {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_io().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+        let listener = runtime.block_on(TcpListener::bind((ip, 0))).unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let (link, watcher) = watch::channel(link);
         runtime.spawn(async move {

@@ -60,11 +60,10 @@ fn a_certificate_from_another_authority_is_fatal(kind: Kind) {
 on_each_server!(a_certificate_from_another_authority_is_fatal);
 
 fn a_certificate_for_another_name_is_fatal(kind: Kind) {
-    let host = kind.secure_address().replace("127.0.0.1", "localhost");
-    assert_refused(
-        &kind.open(&kind.secure_url(&login(), &host, "x", &authority("ca"))),
-        "not valid for name",
-    );
+    // The certificate is for 127.0.0.1.
+    let proxy = Proxy::on("127.0.0.2", &kind.secure_address());
+    let url = kind.secure_url(&login(), proxy.address(), "x", &authority("ca"));
+    assert_refused(&kind.open(&url), "not valid for name");
 }
 on_each_server!(a_certificate_for_another_name_is_fatal);
 

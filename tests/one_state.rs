@@ -3,9 +3,9 @@
 
 mod support;
 
-use std::thread;
+use std::{thread, time::SystemTime};
 
-use snowmint::{BuildErrorKind, Generator, Id, Layout, SystemClock, Timestamp};
+use snowmint::{BuildErrorKind, Clock, Generator, Id, Layout, SystemClock, Timestamp};
 use support::{assert_says, lead_of, ms};
 
 fn strictly_increase(ids: impl Iterator<Item = Id>) -> bool {
@@ -77,4 +77,11 @@ fn load_alone_causes_no_error() {
         }
     });
     assert!(ids.stats().waits() > 0);
+}
+
+#[test]
+fn the_system_clock_tells_both_times() {
+    let before = (SystemTime::now(), SystemClock.monotonic());
+    thread::sleep(ms(5));
+    assert!(SystemClock.now() > before.0 && SystemClock.monotonic() >= before.1 + ms(5));
 }

@@ -54,11 +54,14 @@ fn the_last_id_of_a_tick_goes_to_one_thread() {
 fn a_stale_reading_is_neither_a_rollback_nor_a_long_wait() {
     let seen = outcomes(|| {
         let rig = Rig::new(4, FOREVER);
-        let stalled = rig.spawn(Rig::mint_or_wait);
-        rig.set_tick(105);
-        let drained = rig.reserve(4);
-        rig.set_tick(106);
-        let late = stalled.join().unwrap();
+        let other = rig.spawn(|rig| {
+            rig.set_tick(105);
+            let drained = rig.reserve(4);
+            rig.set_tick(106);
+            drained
+        });
+        let late = rig.mint_or_wait();
+        let drained = other.join().unwrap();
         assert_distinct(&[drained, late.into_iter().collect()].concat());
         late
     });

@@ -116,9 +116,12 @@ impl World {
             let furthest_clock = if self.store_has_clock { MAX_SKEW } else { WILDEST_CLOCK };
             assert!(ceiling * TICK <= self.now + furthest_clock + WINDOW + TICK, "the ceiling ran away");
         }
-        for grant in
-            self.processes.iter().filter(|process| !process.is_sealed()).map(|process| process.minter.grant())
-        {
+        for process in self.processes.iter().filter(|process| !process.is_sealed()) {
+            let grant = process.minter.grant();
+            assert!(
+                grant.last_tick * TICK <= process.latest_reading + WINDOW,
+                "{grant:?} is over a window ahead"
+            );
             let ceiling = store.slots[grant.node as usize].safe_ceiling();
             assert!(
                 grant.last_tick == 0 || ceiling > grant.last_tick,

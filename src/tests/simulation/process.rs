@@ -57,6 +57,8 @@ pub struct Process {
     pub holder: Holder<WildClock>,
     pub minter: Minter<WildClock>,
     pub clock_error: i64,
+    /// The most that its clock has read.
+    pub latest_reading: u64,
     pub paused_until: u64,
     pub last_id: u64,
 }
@@ -72,11 +74,13 @@ impl Process {
         let terms =
             Terms { geometry: GEOMETRY, fingerprint: 0, nodes, window, max_skew, label: "app pid 1".into() };
         let holder = Holder::new(minter(), terms, Box::new(move || Ok(rng.u64(..)))).unwrap();
-        Self { holder, minter: minter(), clock_error: 0, paused_until: 0, last_id: 0 }
+        Self { holder, minter: minter(), clock_error: 0, latest_reading: 0, paused_until: 0, last_id: 0 }
     }
 
     pub fn at(&mut self, true_time: u64) -> &mut Self {
-        self.minter.source.0.store(true_time.saturating_add_signed(self.clock_error), Relaxed);
+        let reading = true_time.saturating_add_signed(self.clock_error);
+        self.minter.source.0.store(reading, Relaxed);
+        self.latest_reading = self.latest_reading.max(reading);
         self
     }
 

@@ -13,7 +13,7 @@ const CALENDAR_CYCLE_MS: u64 = 146_097 * 86_400_000;
 ///
 /// It prints as RFC 3339 in UTC. It parses from RFC 3339, the same with a space for the `T`, a date
 /// alone, or a number of Unix milliseconds. A time without an offset is UTC, and digits finer than
-/// a millisecond are dropped.
+/// a millisecond are dropped. A number that looks like Unix seconds or like `20240131` is refused.
 ///
 /// ```
 /// use snowmint::Timestamp;
@@ -93,9 +93,26 @@ fn parse_unix_ms(text: &str) -> Result<u64, &'static str> {
         2024-01-31 12:00:00, 2024-01-31T12:00:00+01:00 or Unix milliseconds";
 
     if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
-        return text.parse().map_err(|_| "it does not fit in 64 bits of milliseconds");
+        let number = text.parse().map_err(|_| "it does not fit in 64 bits of milliseconds")?;
+        return match number {
+            1_000_000_000..10_000_000_000 => {
+                Err("as Unix milliseconds it is in 1970; if it is seconds, add 000")
+            }
+            19_700_101..30_000_000 => {
+                Err("as Unix milliseconds it is in 1970; if it is a date, write it as 2024-01-31")
+            }
+            _ => Ok(number),
+        };
     }
-    let pieces = Pieces::parse(text.strip_suffix(" UTC").unwrap_or(text)).map_err(|_| UNKNOWN)?;
+    // jiff takes no space before the zone, but git and SQL clients write one.
+    let (civil, zone) =
+        text.rsplit_once(' ').filter(|(_, zone)| zone.starts_with(['+', '-', 'U'])).unwrap_or((text, ""));
+    let zone = if zone == "UTC" { "" } else { zone };
+    let mut joined = [0; 96];
+    let joined = joined.get_mut(..civil.len() + zone.len()).ok_or(UNKNOWN)?;
+    joined[..civil.len()].copy_from_slice(civil.as_bytes());
+    joined[civil.len()..].copy_from_slice(zone.as_bytes());
+    let pieces = Pieces::parse(&*joined).map_err(|_| UNKNOWN)?;
     let offset = match pieces.to_numeric_offset() {
         Some(offset) => offset,
         None if pieces.time_zone_annotation().is_some() => {

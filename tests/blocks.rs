@@ -101,6 +101,15 @@ fn a_busy_handle_leaves_room_for_the_others_in_every_tick() {
 }
 
 #[test]
+fn a_handle_counts_as_busy_only_above_a_64th_of_the_tick() {
+    let ids = manual(100).1.build(5).unwrap();
+    let mut local = ids.local();
+    assert_eq!((0..64).flat_map(|_| local.try_next_id()).count(), 64);
+    assert_eq!(ids.reserve(4096 - 64 - 10).unwrap().len(), 4022);
+    assert_eq!(drain(&mut local).len(), 10);
+}
+
+#[test]
 fn an_idle_handle_on_the_real_clock_issues_no_old_time() {
     let mut local = snowmint::Generator::new(5).unwrap().local();
     for _ in 0..20 {

@@ -37,7 +37,7 @@ fn inherited_generators_refuse_and_the_parent_goes_on() {
         // Many times, so that some forks come while the stamp and the handle's block are fresh.
         for _ in 0..20 {
             let mut local = ids.local();
-            let before = (0..5).map(|_| local.next_id().unwrap()).last().unwrap();
+            let before = (0..5).map(|_| local.next_id().unwrap()).max().unwrap();
             assert!(passes_in_child(|| {
                 let errors = [
                     local.next_id().unwrap_err(),

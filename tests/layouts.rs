@@ -3,6 +3,8 @@
 
 mod support;
 
+use std::ops::Bound;
+
 use snowmint::{Id, Layout, Timestamp};
 use support::{assert_says, ms};
 
@@ -109,6 +111,7 @@ fn the_limits_themselves_are_allowed() {
     for text in [
         "time:63,seq:1",
         "time:1,seq:63",
+        "time:47,seq:1,tick=131071ms,epoch=140737488355327",
         "time:1,a:1,b:1,c:1,d:1,e:1,f:1,g:1,h:1,seq:1",
         "time:20,seq:1,tick=1h,epoch=9999-12-31T23:59:59.999Z",
         "time:41,a-name_of_24_characters0:1,seq:1",
@@ -126,7 +129,7 @@ fn the_limits_themselves_are_allowed() {
 
 #[test]
 fn a_malformed_layout_is_refused_with_the_value_and_the_limit() {
-    let cases: [(&str, &[&str]); 23] = [
+    let cases: [(&str, &[&str]); 25] = [
         ("time:41,node:18,seq:7", &["66 bits", "64"]),
         ("", &["\"\" is not a layout"]),
         ("twiter", &["\"twiter\"", "default, twitter", "js-safe"]),
@@ -147,6 +150,8 @@ fn a_malformed_layout_is_refused_with_the_value_and_the_limit() {
         ("default,tick=3600001ms", &["3600.001s"]),
         ("default,tick=10", &["\"10\"", "10ms"]),
         ("default,tick=1s,tick=2s", &["\"tick\" is given twice"]),
+        ("default,epoch=2024", &["2024-01-01"]),
+        ("default,epoch=1704067200", &["seconds"]),
         ("default,epoch=2024-02-30", &["epoch", "\"2024-02-30\""]),
         ("default,epoch=253402300800000", &["+010000-01-01", "9999"]),
         ("time:63,seq:1,tick=2ms", &["63 bits of 2ms"]),
@@ -195,6 +200,13 @@ fn bounds_cover_exactly_the_ticks_of_a_range() {
     assert_says(default(EPOCH, EPOCH).unwrap_err(), &["empty"]);
     assert_says(default(0, EPOCH).unwrap_err(), &["before the layout's epoch"]);
     assert_says(default(u64::MAX - 1, u64::MAX).unwrap_err(), &["after the layout's last time"]);
+    let second = time(EPOCH + 1000);
+    assert_eq!(Layout::DEFAULT.bounds(second..).map(numbers), Ok((4194304000, i64::MAX as u64)));
+    assert_eq!(Layout::DEFAULT.bounds(..=second).map(numbers), Ok((0, 4198498303)));
+    assert_eq!(
+        Layout::DEFAULT.bounds((Bound::Excluded(second), Bound::Unbounded)).map(numbers),
+        Ok((4198498304, i64::MAX as u64))
+    );
     let sony = Layout::SONYFLAKE.epoch().unix_ms();
     assert_eq!(
         Layout::SONYFLAKE.bounds(time(sony + 15)..time(sony + 21)).map(numbers),

@@ -55,6 +55,7 @@ fn both_stores_conform() {
     assert_eq!(conformance::check(|| memory.clone()), Ok(()));
     assert_eq!(conformance::check(|| FileStore::new(dir.path().join("not/there/yet")).unwrap()), Ok(()));
     assert!(FileStore::new("").is_err());
+    assert_eq!(FileStore::new(&dir).unwrap().default_window(), ms(3000));
     assert_says(
         FileStore::new(&dir).unwrap().get("../up", Instant::now()).unwrap_err(),
         &["\"../up\" is not a key"],
@@ -167,9 +168,14 @@ fn init_is_repeatable_and_never_changes_a_namespace() {
     }
     assert_eq!(folder.contents(), before);
 
+    let high = Namespace::new(Layout::SONYFLAKE).nodes(65_534..=65_535);
+    assert_eq!(lease::init(&MemoryStore::new(), &high), Ok(()));
+    let week = default().nodes(0..=0).max_window(ms(7 * 86_400_000));
+    assert_eq!(lease::init(&MemoryStore::new(), &week), Ok(()));
     let wide = MemoryStore::new();
     lease::init(&wide, &Namespace::new(Layout::SONYFLAKE)).unwrap();
     let listing = lease::list(&wide).unwrap();
+    assert_eq!(*listing.layout(), Layout::SONYFLAKE);
     assert_eq!(
         (listing.slots().len(), listing.slots()[7].node(), listing.max_window()),
         (1024, 7, ms(60_000))
@@ -207,6 +213,11 @@ fn damaged_records_are_skipped_reported_and_never_overwritten() {
     ] {
         let error = Generator::builder().lease(Lease::new(folder.1.clone()).node(node)).unwrap_err();
         assert_eq!((error.kind(), error.retry_after()), (LeaseErrorKind::Damaged, None));
+        assert_eq!(
+            error.to_string().contains("delete"),
+            node % 2 == 0,
+            "a newer record is not to be deleted"
+        );
         assert_says(error, &["1 damaged", cause]);
     }
     assert_eq!(folder.contents(), before);
@@ -291,6 +302,7 @@ fn a_stuck_lock_blocks_only_its_own_slot() {
 #[test]
 fn a_path_that_is_no_folder_is_named() {
     let file = tempfile::NamedTempFile::new().unwrap();
+    assert!(FileStore::new(&file).unwrap().get("namespace", Instant::now()).is_err() || cfg!(windows));
     let error = lease::init(&FileStore::new(&file).unwrap(), &Namespace::new(Layout::DEFAULT)).unwrap_err();
     assert_eq!(error.retry_after(), None);
     assert_says(error, &[file.path().to_str().unwrap(), "give a directory"]);
@@ -307,7 +319,28 @@ fn an_unreadable_slot_stops_neither_a_lease_nor_a_fence() {
         }
         let pinned = Generator::builder().lease(Lease::new(folder.1.clone()).node(0)).unwrap_err();
         assert_eq!((pinned.kind(), pinned.retry_after()), (LeaseErrorKind::Store, None));
+        let _holder = Generator::builder().lease(folder.lease().window(ms(60_000))).unwrap();
+        assert_says(Generator::builder().lease(folder.lease()).unwrap_err(), &["1 held", "slot-0"]);
         assert_says(lease::fence(&folder.1, ms(0)).unwrap_err(), &["slot-0"]);
         assert_eq!(folder.states()[1], SlotState::Ahead);
     }
+}
+
+#[test]
+fn every_write_has_a_new_nonce() {
+    let [one, other] = [(); 2].map(|()| fs::read(Folder::with_nodes(1).file("slot-0")).unwrap());
+    assert_ne!(one, other);
+}
+
+#[test]
+fn a_fence_rounds_up_and_gives_up_on_a_store_that_takes_no_write() {
+    let store = MemoryStore::new();
+    lease::init(&store, &Namespace::new("default,tick=1s".parse().unwrap()).nodes(0..=0)).unwrap();
+    let earliest = Timestamp::now().unix_ms() + 60_000 + 86_400_000;
+    assert!(lease::fence(&store, ms(86_400_000)).unwrap().unix_ms() > earliest);
+
+    let folder = Folder::with_nodes(10);
+    (0..9).for_each(|node| fs::create_dir(folder.file(&format!("slot-{node}.tmp"))).unwrap());
+    assert_says(lease::fence(&folder.1, ms(0)).unwrap_err(), &["slot-8"]);
+    assert_eq!(folder.states()[9], SlotState::Free);
 }

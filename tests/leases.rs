@@ -68,7 +68,7 @@ fn the_last_clone_or_handle_releases_on_drop() {
 fn a_successor_waits_for_the_ticks_that_its_predecessor_borrowed() {
     let store = store_of(0..=0);
     let greedy = Generator::builder().max_lead(ms(100)).lease(store.clone()).unwrap();
-    let last = (0..100).map(|_| greedy.reserve(4096).unwrap().next().unwrap()).last().unwrap();
+    let last = (0..100).map(|_| greedy.reserve(4096).unwrap().next().unwrap()).max().unwrap();
     drop(greedy);
     assert!(Generator::builder().lease(quick(&store)).unwrap().try_next_id().unwrap() > last);
 }
@@ -120,7 +120,9 @@ fn a_restart_on_a_clock_set_back_repeats_nothing() {
     let ids = builder.lease(quick(&store)).unwrap();
     assert_eq!(ids.try_next_id().unwrap_err().retry_after(), Some(ms(101)));
     assert_eq!(ids.stats().lease_time_left(), Some(ms(0)));
-    clock.advance(ms(101));
+    clock.advance(ms(99));
+    assert!(ids.stats().lease_time_left() > Some(ms(0)), "the clock may err by that much");
+    clock.advance(ms(2));
     assert_eq!(next(&ids), (10_001, 0, 0));
 }
 
@@ -170,7 +172,7 @@ fn wrong_settings_are_named() {
     ];
     for (result, kind, expected) in cases {
         let error = result.unwrap_err();
-        assert_eq!(error.kind(), kind);
+        assert_eq!((error.kind(), error.retry_after().is_some()), (kind, kind == LeaseErrorKind::Clock));
         assert_says(error, expected);
     }
     assert!(lease::list(&store).unwrap().slots().iter().all(|slot| slot.ceiling().is_none()));
@@ -294,4 +296,35 @@ fn a_store_that_panics_ends_the_lease_for_good() {
     eventually(|| ids.try_next_id().err().filter(|error| error.retry_after().is_none()));
     assert_says(eventually(|| ids.stats().lease_error().map(String::from)), &["panicked"]);
     assert!(ids.release().is_err());
+}
+
+#[test]
+fn a_brief_outage_fails_no_start_and_no_release() {
+    let store = store_of(0..=0);
+    let during_an_outage = |work: &mut dyn FnMut()| {
+        store.set_fault(Some(Fault::Unreachable));
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(ms(150));
+                store.set_fault(None);
+            });
+            work();
+        });
+    };
+    let mut ids = None;
+    during_an_outage(&mut || ids = Some(Generator::builder().lease(quick(&store).window(ms(3000))).unwrap()));
+    during_an_outage(&mut || ids.take().unwrap().release().unwrap());
+}
+
+#[test]
+fn a_call_at_the_ceiling_wakes_the_keeper() {
+    // Left alone, it would look at the clock again only after a second.
+    let is_woken = || {
+        let (clock, builder) = manual(1000);
+        let ids = builder.max_wait(ms(300)).lease(store_of(0..=0)).unwrap();
+        std::thread::sleep(ms(50));
+        clock.advance(ms(3_600_000));
+        ids.next_id().is_ok()
+    };
+    assert!((0..5).any(|_| is_woken()));
 }

@@ -45,6 +45,7 @@ fn a_clock_before_the_epoch_is_refused_with_both_times() {
     let early = build_at(at(0) - ms(1));
     assert_says(&early, &["2023-12-31T23:59:59.999Z", "2024-01-01T00:00:00.000Z"]);
     assert_eq!((early.kind(), early.retry_after()), (BuildErrorKind::OutOfRange, Some(ms(1))));
+    assert_eq!(build_at(at(0) - ms(7)).retry_after(), Some(ms(7)));
     assert_says(build_at(UNIX_EPOCH - ms(5)), &["1970-01-01", "2024-01-01"]);
 }
 
@@ -67,7 +68,10 @@ fn zero_and_all_ones_are_never_issued() {
     assert_eq!(next(&manual(0).1.build(0).unwrap()), (0, 0, 1));
     assert_eq!(drain(&manual(0).1.build(1).unwrap()), 4096);
     let last = Layout::DISCORD.last_time().to_system_time().unwrap();
-    let ids = Generator::builder().layout(Layout::DISCORD).clock(ManualClock::new(last)).build(1023).unwrap();
+    let builder = Generator::builder().layout(Layout::DISCORD).clock(ManualClock::new(last));
+    let after_the_end = builder.clone().after(Id::from(u64::MAX)).build(1023).unwrap();
+    assert_eq!(after_the_end.next_id().unwrap_err().kind(), MintErrorKind::OutOfRange);
+    let ids = builder.build(1023).unwrap();
     assert_eq!(ids.reserve(usize::MAX).unwrap().last(), Some(Id::from(u64::MAX - 1)));
     assert_eq!(ids.next_id().unwrap_err().kind(), MintErrorKind::OutOfRange);
 }
@@ -142,7 +146,7 @@ fn max_lead_borrows_ticks_up_to_its_bound() {
     assert_eq!((ids.stats().borrowed_ticks(), ids.stats().lead()), (3, ms(3)));
     clock.advance(ms(1));
     assert_eq!(next(&ids), (104, 0, 0));
-    assert_eq!(ids.stats().last_time(), Layout::DEFAULT.last_time());
+    assert_eq!(ids.stats().layout_last_time(), Layout::DEFAULT.last_time());
     assert!(builder.clone().max_lead(ms(60_000)).build(0).is_ok());
     assert_says(builder.max_lead(Duration::MAX).build(0).unwrap_err(), &["max_lead", "60s"]);
 }
@@ -168,6 +172,7 @@ fn a_clock_that_dips_or_alternates_repeats_nothing() {
 fn a_step_back_is_ridden_out() {
     let (clock, builder) = manual(HOURS_8 + 100);
     let ids = builder.build(0).unwrap();
+    assert_eq!(ids.stats().rollbacks(), 0);
     clock.set(at(100));
     clock.advance(ms(1000));
     assert_eq!(next(&ids), (HOURS_8 + 1000, 0, 0));
@@ -182,7 +187,7 @@ fn a_refused_rollback_states_the_gap_and_ends_by_itself() {
     let (clock, builder) = manual(HOURS_8 + 100);
     let ids = builder.refuse_rollback(ms(100)).build(0).unwrap();
     let mut local = ids.local();
-    let before = (0..3).map(|_| local.next_id().unwrap()).last().unwrap();
+    let before = (0..3).map(|_| local.next_id().unwrap()).max().unwrap();
     clock.set(at(HOURS_8));
     assert!(ids.next_id().unwrap() > before, "a gap of exactly the limit is allowed");
     clock.set(at(100));
@@ -241,6 +246,19 @@ fn a_spread_sequence_fills_shards_evenly_and_keeps_order_and_capacity() {
             assert_eq!(drain(&ids), 4096);
         }
     }
+}
+
+#[test]
+fn a_spread_sequence_starts_at_0_once_a_tick_is_more_than_half_used() {
+    let (clock, builder) = manual(100);
+    let ids = builder.spread_sequence(true).build(3).unwrap();
+    let mut starts = Vec::new();
+    for last_used in [2047, 2048, 2047, 0] {
+        starts.push(next(&ids).2);
+        while last_used > 0 && next(&ids).2 < last_used {}
+        clock.advance(ms(1));
+    }
+    assert_eq!(starts, [83, 731, 0, 269]);
 }
 
 #[tokio::test]

@@ -47,6 +47,12 @@ fn the_first_build_waits_out_what_a_predecessor_could_have_borrowed() {
 }
 
 #[test]
+fn the_first_build_returns_ready_to_mint() {
+    let ids = Generator::builder().layout("default,tick=200ms".parse().unwrap()).build(9).unwrap();
+    assert!(ids.try_next_id().is_ok());
+}
+
+#[test]
 fn a_failed_after_leaves_the_shared_word_alone() {
     let ids = Generator::new(4).unwrap();
     let ahead = |millis| {

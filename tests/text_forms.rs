@@ -99,6 +99,7 @@ fn times_are_read_as_people_type_them() {
         "2024-01-01 00:00:00.000999",
         "2024-01-01 00:00:00 UTC",
         "2024-01-01 02:00:00+02",
+        "2024-01-01 02:00:00 +0200",
         "2023-12-31T19:00:00-05:00",
         " 1704067200000\n",
     ] {
@@ -106,6 +107,8 @@ fn times_are_read_as_people_type_them() {
     }
     for (text, cause) in [
         ("01/02/2024", "such as 2024-01-31"),
+        ("1704067200", "if it is seconds, add 000"),
+        ("20240101", "if it is a date"),
         ("2024-02-30", "not a real date"),
         ("1969-12-31T23:59:59.9999Z", "before 1970"),
         ("2024-01-01T00:00[Europe/Paris]", "needs an offset"),

@@ -58,6 +58,7 @@ impl Beat {
     }
 
     /// The thread is gone: makes every stamp stale until another one beats.
+    #[cfg_attr(not(unix), allow(dead_code, reason = "only a fork loses the thread"))]
     pub(crate) fn halt(&self) {
         self.begin_beat(PARKED);
     }

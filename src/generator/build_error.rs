@@ -3,7 +3,7 @@
 use std::{error::Error, fmt, time::Duration};
 
 use super::MintError;
-use crate::{Id, LayoutError};
+use crate::{Id, LayoutError, Timestamp};
 
 /// [`Builder::build`](crate::Builder::build) made no generator.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub(super) enum Problem {
     Clock(MintError),
     LongLead { asked: Duration, limit: Duration },
     LargerLead { asked: Duration, first: Duration },
-    AfterIsAhead { id: Id, gap: Duration, limit: Duration },
+    AfterIsAhead { id: Id, time: Timestamp, gap: Duration, limit: Duration },
     ParentsNode(u64),
 }
 
@@ -68,9 +68,10 @@ impl fmt::Display for BuildError {
                 f,
                 "max_lead {asked:?} is more than the {first:?} that this process first used with this node and layout"
             ),
-            Problem::AfterIsAhead { id, gap, limit } => write!(
+            Problem::AfterIsAhead { id, time, gap, limit } => write!(
                 f,
-                "cannot mint after ID {id}: it is {gap:?} ahead of the clock, and max_wait and max_lead cover {limit:?}"
+                "cannot mint after ID {id}: its time, {time}, is {gap:?} ahead of the clock, and max_wait and \
+                 max_lead cover {limit:?}; check the clock and the layout"
             ),
             Problem::ParentsNode(node) => write!(
                 f,

@@ -166,11 +166,11 @@ impl Builder {
             rules.tick_at(now).map_err(|refusal| BuildError(Problem::Clock(MintError(refusal))))?;
         let mut after_tick = None;
         if let Some(id) = self.after {
-            let tick = layout.decode(id)?.tick();
+            let (tick, time) = layout.decode(id).map(|parts| (parts.tick(), parts.time()))?;
             let gap = Duration::from_micros(rules.start_micros(tick + 1).saturating_sub(now));
             let limit = max_wait.saturating_add(self.max_lead);
             if tick > now_tick && gap > limit {
-                return Err(BuildError(Problem::AfterIsAhead { id, gap, limit }));
+                return Err(BuildError(Problem::AfterIsAhead { id, time, gap, limit }));
             }
             after_tick = Some(tick);
         }

@@ -16,7 +16,7 @@ pub struct Stats {
     borrowed_ticks: u64,
     rollbacks: u64,
     lead: Duration,
-    last_time: Timestamp,
+    layout_last_time: Timestamp,
     lease_time_left: Option<Duration>,
     lease_error: Option<String>,
 }
@@ -38,7 +38,7 @@ impl Stats {
             borrowed_ticks: minter.borrowed_ticks(),
             rollbacks: minter.source.rollbacks(),
             lead: Duration::from_micros(word_start.saturating_sub(now.micros) + now.rollback),
-            last_time: shared.layout.last_time(),
+            layout_last_time: shared.layout.last_time(),
             lease_time_left: shared
                 .tenancy
                 .is_some()
@@ -73,8 +73,8 @@ impl Stats {
     }
 
     /// The last millisecond in which the layout can mint.
-    pub fn last_time(&self) -> Timestamp {
-        self.last_time
+    pub fn layout_last_time(&self) -> Timestamp {
+        self.layout_last_time
     }
 
     /// How long minting can go on without another renewal. `None` without a lease.

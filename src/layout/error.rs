@@ -24,6 +24,7 @@ pub(super) enum Fault {
     UnreadableTick(Snippet),
     BadTick(Duration),
     BadEpoch(ParseTimestampError),
+    YearAsEpoch(u16),
     LateEpoch(Timestamp),
     EndlessRange { time_bits: u8, tick: Duration },
     NoSuchNodeField(Snippet),
@@ -69,6 +70,9 @@ impl fmt::Display for LayoutError {
                 write!(f, "tick {tick:?} is not a whole number of milliseconds from 1ms to 1h")
             }
             Fault::BadEpoch(error) => write!(f, "epoch: {error}"),
+            Fault::YearAsEpoch(year) => {
+                write!(f, "epoch {year} would be Unix milliseconds; for the year, write {year}-01-01")
+            }
             Fault::LateEpoch(epoch) => write!(f, "epoch {epoch} is after {MAX_EPOCH}"),
             Fault::EndlessRange { time_bits, tick } => {
                 write!(

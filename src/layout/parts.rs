@@ -1,12 +1,15 @@
 //! Taking IDs apart, putting them together, and the IDs of a time range.
 
-use core::ops::{Range, RangeInclusive};
+use core::{
+    fmt,
+    ops::{Bound, RangeBounds, RangeInclusive},
+};
 
 use super::{Layout, LayoutError, error::Fault, fit};
 use crate::{Id, Timestamp};
 
 /// An ID as [`Layout::decode`] reads it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Parts<'a> {
     layout: &'a Layout,
     id: u64,
@@ -42,6 +45,16 @@ impl<'a> Parts<'a> {
     pub fn fields(&self) -> impl Iterator<Item = (&'a str, u64)> + use<'a> {
         let id = self.id;
         self.layout.node_fields().map(move |field| (field.name(), field.read(id)))
+    }
+}
+
+impl fmt::Debug for Parts<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Parts")
+            .field("time", &self.time())
+            .field("node", &self.node())
+            .field("sequence", &self.sequence())
+            .finish()
     }
 }
 
@@ -88,15 +101,16 @@ impl Layout {
         self.bounds_between(time, time)
     }
 
-    /// The smallest and largest ID that a time in `start..end` can have, for `WHERE id BETWEEN`.
+    /// The smallest and largest ID that a time in the range can have, for `WHERE id BETWEEN`.
     ///
     /// A tick that the range covers in part is included whole. A range that overhangs the layout's
-    /// is cut to it.
+    /// is cut to it. In a 64-bit layout, an open end gives an ID too large for a `BIGINT`.
     ///
     /// ```
-    /// use snowmint::Layout;
+    /// use snowmint::{Layout, Timestamp};
     ///
-    /// let day = Layout::DEFAULT.bounds("2024-01-02".parse()?.."2024-01-03".parse()?)?;
+    /// let (from, to): (Timestamp, Timestamp) = ("2024-01-02".parse()?, "2024-01-03".parse()?);
+    /// let day = Layout::DEFAULT.bounds(from..to)?;
     /// assert_eq!(day.start().to_u64(), 362387865600000);
     /// assert_eq!(day.end().to_u64(), 724775731199999);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -105,12 +119,23 @@ impl Layout {
     /// # Errors
     ///
     /// If the range is empty, or lies wholly outside the layout's.
-    pub fn bounds(&self, range: Range<Timestamp>) -> Result<RangeInclusive<Id>, LayoutError> {
-        if range.is_empty() {
-            return Err(LayoutError(Fault::EmptyRange { from: range.start, to: range.end }));
+    pub fn bounds(&self, range: impl RangeBounds<Timestamp>) -> Result<RangeInclusive<Id>, LayoutError> {
+        let just_after = |time: &Timestamp| Timestamp::from_unix_ms(time.unix_ms().saturating_add(1));
+        let from = match range.start_bound() {
+            Bound::Included(time) => *time,
+            Bound::Excluded(time) => just_after(time),
+            Bound::Unbounded => Timestamp::from_unix_ms(0),
+        };
+        let to = match range.end_bound() {
+            Bound::Included(time) => just_after(time),
+            Bound::Excluded(time) => *time,
+            Bound::Unbounded => Timestamp::from_unix_ms(u64::MAX),
+        };
+        if from >= to {
+            return Err(LayoutError(Fault::EmptyRange { from, to }));
         }
-        let last = Timestamp::from_unix_ms(range.end.unix_ms() - 1);
-        self.bounds_between(range.start.max(self.epoch()), last.min(self.last_time()))
+        let last = Timestamp::from_unix_ms(to.unix_ms() - 1);
+        self.bounds_between(from.max(self.epoch()), last.min(self.last_time()))
     }
 
     fn bounds_between(&self, first: Timestamp, last: Timestamp) -> Result<RangeInclusive<Id>, LayoutError> {

@@ -75,7 +75,7 @@ impl<'a> Draft<'a> {
         let was_set = if key.eq_ignore_ascii_case("tick") {
             parse_tick(value).map(|tick| self.tick.replace(tick).is_some())
         } else if key.eq_ignore_ascii_case("epoch") {
-            value.parse().map(|epoch| self.epoch.replace(epoch).is_some()).map_err(Fault::BadEpoch)
+            parse_epoch(value).map(|epoch| self.epoch.replace(epoch).is_some())
         } else {
             return None;
         };
@@ -89,4 +89,11 @@ impl<'a> Draft<'a> {
 fn parse_tick(text: &str) -> Result<Duration, Fault> {
     let signed = text.parse::<jiff::SignedDuration>().ok();
     signed.and_then(|tick| tick.try_into().ok()).ok_or(Fault::UnreadableTick(Snippet::new(text)))
+}
+
+fn parse_epoch(text: &str) -> Result<crate::Timestamp, Fault> {
+    match text.parse() {
+        Ok(year @ 1970..3000) => Err(Fault::YearAsEpoch(year)),
+        _ => text.parse().map_err(Fault::BadEpoch),
+    }
 }

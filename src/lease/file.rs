@@ -138,7 +138,7 @@ fn sync_dir(dir: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
 }
 
-fn explain(action: &str, path: &Path, error: &io::Error) -> StoreError {
+pub(crate) fn explain(action: &str, path: &Path, error: &io::Error) -> StoreError {
     let problem = format!("cannot {action} {}: {error}", path.display());
     let remedy = match error.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {

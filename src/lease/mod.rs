@@ -25,7 +25,7 @@ mod admin;
 mod calls;
 pub mod conformance;
 pub(crate) mod error;
-mod file;
+pub(crate) mod file;
 pub(crate) mod holder;
 mod keeper;
 mod listing;

@@ -45,7 +45,8 @@ pub fn id_text_loses_nothing(text: &str) {
 
 pub fn time_text_round_trips(text: &str) {
     text.parse::<Timestamp>().map_or_else(assert_printable, |time| {
-        assert_eq!(time.unix_ms().to_string().parse(), Ok(time));
+        // Small numbers may be refused as ambiguous.
+        assert!(time.unix_ms() < 10_000_000_000 || time.unix_ms().to_string().parse() == Ok(time));
         // Years past 9999 are written with a sign, and are not read.
         let written = time.to_string();
         assert!(written.starts_with('+') || written.parse() == Ok(time), "{written}");

@@ -101,7 +101,8 @@ pub struct Mint {
     /// How to write the IDs
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub format: Format,
-    /// When a tick is used up, borrow ticks this far ahead instead of waiting, such as 20ms
+    /// When a tick is used up, borrow ticks this far ahead instead of waiting, such as 20ms.
+    /// With a fixed node, starting takes that much longer
     #[arg(long, value_name = "DURATION", value_parser = values::duration)]
     pub max_lead: Option<Duration>,
 }
@@ -134,7 +135,7 @@ pub struct Bounds {
 #[derive(Debug, Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "parsed once")]
 pub enum Lease {
-    /// Create a namespace. Safe to run again
+    /// Create a namespace. Safe to run again with the same settings
     #[command(after_help = "\
 Examples:
   snowmint lease init file:/var/lib/snowmint
@@ -147,7 +148,7 @@ Examples:
         /// The node numbers to lease [default: the layout's, up to 1,024 of them]
         #[arg(long, value_name = "A-B", value_parser = values::node_range)]
         nodes: Option<RangeInclusive<u64>>,
-        /// The largest window that a holder may use [default: 60s]
+        /// The largest window that a holder may use [default: 60s, or 10 ticks if longer]
         #[arg(long, value_name = "DURATION", value_parser = values::duration)]
         max_window: Option<Duration>,
     },

@@ -12,15 +12,13 @@ pub fn run(Bounds { layout, from, to }: &Bounds) -> Result<(), Failure> {
         Some(to) => layout.bounds(*from..*to),
         None => layout.bounds_at(*from),
     };
-    let bounds = bounds.map_err(|error| {
-        // Unix seconds, a year and 20250131 all read as milliseconds in the 1970s.
-        let hint = if from.unix_ms() < 100_000_000_000 {
-            " (a bare number is read as Unix milliseconds)"
-        } else {
-            ""
-        };
-        Failure::usage(format_args!("{error}{hint}"))
-    })?;
+    if (1970..3000).contains(&from.unix_ms()) {
+        tell(
+            "hint",
+            format_args!("a bare number is Unix milliseconds; for the year, write {}-01-01", from.unix_ms()),
+        );
+    }
+    let bounds = bounds.map_err(Failure::usage)?;
     if *from < layout.epoch() {
         tell(
             "hint",

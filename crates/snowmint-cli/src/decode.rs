@@ -10,6 +10,7 @@ use snowmint::{Id, Timestamp};
 use crate::{
     args::Decode,
     failure::{Failure, tell},
+    format::Format,
     lines::{LONGEST_LINE, Line, Lines, bare},
     progress::Progress,
     rows::{Json, Table},
@@ -86,6 +87,13 @@ impl Decoder<'_> {
             Ok(id) => id,
             Err(error) if text.contains('\0') => {
                 return self.reject(place, format_args!("{error}; if this is UTF-16, save it as UTF-8"));
+            }
+            Err(error)
+                if [Format::Hex, Format::Base32, Format::Base62]
+                    .iter()
+                    .any(|other| other.parse(bare(text)).is_ok()) =>
+            {
+                return self.reject(place, format_args!("{error}; is --format right?"));
             }
             Err(error) => return self.reject(place, error),
         };

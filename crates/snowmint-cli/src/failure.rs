@@ -34,6 +34,9 @@ impl Failure {
         if let Self::Usage(message) | Self::Failed(message) = &self {
             tell("error", message);
         }
+        if matches!(self, Self::Usage(_)) {
+            name_variables_in_use();
+        }
         ExitCode::from(match self {
             Self::ClosedPipe => 0,
             Self::Failed(_) | Self::BadInput => 1,
@@ -45,6 +48,15 @@ impl Failure {
 /// A line on standard error. Unlike `eprintln!`, it does not panic when that is closed.
 pub fn tell(label: &str, message: impl fmt::Display) {
     let _ = io::stderr().write_all(format!("{label}: {message}\n").as_bytes());
+}
+
+/// A wrong setting may not be on the command line at all.
+pub fn name_variables_in_use() {
+    for name in ["SNOWMINT_LAYOUT", "SNOWMINT_NODE", "SNOWMINT_LEASE"] {
+        if std::env::var_os(name).is_some_and(|value| !value.is_empty()) {
+            tell("hint", format_args!("{name} is set in the environment"));
+        }
+    }
 }
 
 /// For errors in writing the output.

@@ -24,9 +24,12 @@ pub fn run(command: &Lease) -> Result<(), Failure> {
             lease::init(&store, &namespace)?;
             Ok(summarise(&lease::list(&store)?, &mut io::stdout())?)
         }
-        Lease::List { store, json } => list(&lease::list(&stores::open(&store.url)?)?, *json),
+        Lease::List { store, json } => {
+            list(&lease::list(&stores::open(&store.url)?).map_err(stores::failure_at(&store.url))?, *json)
+        }
         Lease::Fence { store, skew } => {
-            let until = lease::fence(&stores::open(&store.url)?, *skew)?;
+            let until =
+                lease::fence(&stores::open(&store.url)?, *skew).map_err(stores::failure_at(&store.url))?;
             Ok(writeln!(io::stdout(), "fenced: minting resumes at {until}")?)
         }
     }

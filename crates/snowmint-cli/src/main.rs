@@ -19,15 +19,27 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use crate::{
     args::{Cli, Command},
-    failure::Failure,
+    failure::{Failure, name_variables_in_use},
 };
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let parsed = without_empty_variables(Cli::command())
+        .try_get_matches()
+        .and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = match parsed {
+        Ok(cli) => cli,
+        Err(error) if error.kind() == clap::error::ErrorKind::ValueValidation => {
+            let _ = error.print();
+            name_variables_in_use();
+            return ExitCode::from(2);
+        }
+        Err(error) => error.exit(),
+    };
+    let outcome = match cli.command {
         Command::Mint(args) => mint::run(&args),
         Command::Decode(args) => decode::run(&args),
         Command::Bounds(args) => bounds::run(&args),
@@ -36,6 +48,16 @@ fn main() -> ExitCode {
         Command::Completions { shell } => completions(shell),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+/// Deployment templates often set a variable to nothing instead of leaving it out.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |name| std::env::var_os(name).is_some_and(|value| value.is_empty());
+    command
+        .mut_args(|arg| {
+            if arg.get_env().map(ToOwned::to_owned).is_some_and(is_empty) { arg.env(None) } else { arg }
+        })
+        .mut_subcommands(without_empty_variables)
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {

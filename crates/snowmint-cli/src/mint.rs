@@ -32,12 +32,19 @@ pub fn run(args: &Mint) -> Result<(), Failure> {
     if let Some(layout) = args.layout {
         builder = builder.layout(layout);
     }
-    let given = |value: &Option<String>| value.clone().filter(|text| !text.is_empty());
-    match (given(&args.lease), given(&args.node)) {
-        (Some(url), node) => run_leased(args, builder, &url, node.as_deref()),
+    match (&args.lease, &args.node) {
+        (Some(url), node) => run_leased(args, builder, url, node.as_deref()),
         (None, _) if args.lease_window.is_some() => Err(Failure::usage("--lease-window needs --lease")),
         (None, Some(node)) => {
-            let node = values::node(&node, || Ok(args.layout.unwrap_or_default()))?;
+            let layout = args.layout.unwrap_or_default();
+            let node = values::node(node, || Ok(layout))?;
+            let start_up = layout.tick().saturating_add(args.max_lead.unwrap_or_default());
+            if start_up > Duration::from_secs(2) {
+                tell(
+                    "hint",
+                    format_args!("waiting up to {start_up:?} for ticks that an earlier run could have used"),
+                );
+            }
             let ids = builder.build(node)?;
             let printed = print_ids(&ids, args);
             // The next run may have a smaller --max-lead, and would not skip the ticks that we borrowed.
@@ -61,7 +68,7 @@ fn run_leased(args: &Mint, builder: Builder, url: &str, node: Option<&str>) -> R
         lease = lease.node(values::node(node, || args.layout.map_or_else(stored_layout, Ok))?);
     }
     let held = release_on_signal()?;
-    let ids = builder.lease(lease)?;
+    let ids = builder.lease(lease).map_err(stores::failure_at(url))?;
     let ids = held.get_or_init(|| ids);
     if let Some(trouble) = ids.stats().lease_error() {
         tell("warning", trouble);

@@ -1,6 +1,6 @@
 //! From a lease URL to a store.
 
-use snowmint::lease::{FileStore, Store};
+use snowmint::lease::{FileStore, LeaseError, LeaseErrorKind, Store};
 
 use crate::failure::Failure;
 
@@ -25,7 +25,19 @@ pub fn open(url: &str) -> Result<Box<dyn Store>, Failure> {
         "etcd" => open_with!("etcd", snowmint_etcd::EtcdStore::new(url)),
         "zk" => open_with!("zookeeper", snowmint_zookeeper::ZooKeeperStore::new(url)),
         "postgres" | "postgresql" => open_with!("postgres", snowmint_postgres::PostgresStore::new(url)),
-        _ => Err(Failure::usage("a lease URL starts with file:, etcd://, zk:// or postgres://")),
+        _ => Err(Failure::usage(
+            "a lease URL starts with file:, etcd://, zk:// or postgres://; for a directory, write file:DIR",
+        )),
+    }
+}
+
+/// A missing namespace is most often a wrong path, so name it. Only a file URL is sure to hold no password.
+pub fn failure_at(url: &str) -> impl FnOnce(LeaseError) -> Failure {
+    move |error| match error.kind() {
+        LeaseErrorKind::NoNamespace if url.starts_with("file:") => {
+            Failure::failed(format_args!("{url:?}: {error}"))
+        }
+        _ => error.into(),
     }
 }
 

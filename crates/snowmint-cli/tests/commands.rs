@@ -61,6 +61,15 @@ fn settings_come_from_the_environment_and_flags_win() {
 }
 
 #[test]
+fn an_empty_variable_is_unset_and_a_wrong_one_is_named() {
+    let with_layout = |layout| {
+        feed(snowmint("mint --node 1").env("SNOWMINT_LAYOUT", layout).env("SNOWMINT_LEASE", ""), b"")
+    };
+    assert_eq!(numbers(&with_layout("").ok()).len(), 1);
+    with_layout("twiter").fails(2, &["twiter", "SNOWMINT_LAYOUT"]);
+}
+
+#[test]
 fn wrong_usage_exits_with_2_and_names_the_cause() {
     let cases: [(&str, &[&str]); 14] = [
         ("mint", &["--node", "--lease"]),

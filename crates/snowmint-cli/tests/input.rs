@@ -55,6 +55,7 @@ fn bad_lines_are_reported_and_no_good_line_is_lost() {
         );
     }
     assert!(!ran.err.contains('\x1b'));
+    support::run("decode 0123456789ABC").fails(1, &["--format"]);
     assert!(support::run("decode 1 -1").err.starts_with("error: argument 2: \"-1\""));
 }
 

@@ -177,7 +177,7 @@ fn a_restart_on_a_clock_set_back_waits_or_refuses() {
 
 #[test]
 fn faults_of_the_namespace_say_what_to_do() {
-    Site(tempfile::tempdir().unwrap()).run("mint").fails(1, &["snowmint lease init"]);
+    Site(tempfile::tempdir().unwrap()).run("mint").fails(1, &["/leases", "snowmint lease init"]);
     let site = Site::new("0-1");
     site.run("mint --layout twitter").fails(2, &["differs", LAYOUT]);
     site.run("mint --node 3").fails(2, &["node 3", "0 to 1"]);

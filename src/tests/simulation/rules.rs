@@ -3,7 +3,7 @@
 use super::{
     START,
     process::{GEOMETRY, MAX_SKEW, Process, TICK, WINDOW},
-    store::WildStore,
+    store::{Fate, WildStore},
 };
 use crate::lease::{
     LeaseErrorKind, Store,
@@ -101,6 +101,7 @@ fn a_renewal_comes_after_a_quarter_to_a_third_of_the_window() {
         assert!(matches!(run(&mut process, &store, due), Progress::Renewed));
         assert_eq!(stored(&store, 0).1.ceiling, due / TICK + 12);
         assert_eq!(process.minter.grant().last_tick, due / TICK + 11);
+        assert!(matches!(run(&mut process, &store, due), Progress::Idle(_)));
     }
 }
 
@@ -116,25 +117,92 @@ fn a_release_gives_back_the_unused_ticks() {
 }
 
 #[test]
-fn a_write_whose_reply_was_lost_keeps_the_slot() {
-    for seed in 0..200 {
-        let (store, mut process) = (WildStore::new(1, fastrand::Rng::with_seed(seed)), process(1, seed));
-        run(&mut process, &store, START);
-        store.inside().flakiness = 100;
-        let during = (0..2).map(|_| run(&mut process, &store, START + 4 * TICK)).collect::<Vec<_>>();
-        store.inside().flakiness = 0;
-        // A read of an older write of our own looks like a takeover. That costs the slot, but is safe.
-        if during.iter().all(|progress| matches!(progress, Progress::Setback(_))) {
-            let renewed =
-                (0..3).any(|_| matches!(run(&mut process, &store, START + 4 * TICK), Progress::Renewed));
-            assert!(renewed, "seed {seed}");
-            process.release();
-            store.inside().flakiness = 50;
-            assert!(
-                (0..100).any(|_| matches!(run(&mut process, &store, START + 4 * TICK), Progress::Released))
-            );
-        }
+fn a_write_with_an_unclear_answer_keeps_the_slot() {
+    use Fate::{Healthy, LandsButFalse, LostReply, Stale, Timeout};
+    let scripts: [&[Fate]; 4] = [
+        &[Timeout, Timeout],
+        &[LostReply],
+        &[LandsButFalse, Timeout],
+        &[LandsButFalse, Stale(1), Healthy, Healthy, LostReply],
+    ];
+    for script in scripts {
+        let (store, mut process) = (store(1), process(1, 0));
+        let mut settle = |now, first: &[Fate]| {
+            store.inside().script = first.iter().chain(script).copied().collect();
+            (0..4)
+                .map(|_| run(&mut process, &store, now))
+                .find(|progress| !matches!(progress, Progress::Setback(_)))
+        };
+        assert!(matches!(settle(START, &[Healthy]), Some(Progress::Acquired { .. })));
+        assert!(matches!(settle(START + 4 * TICK, &[]), Some(Progress::Renewed)));
     }
+}
+
+#[test]
+fn a_slot_gets_three_tries_and_a_pass_eight_stuck_slots() {
+    let (store, mut process) = (store(20), process(20, 0));
+    store.inside().script = [Fate::Timeout; 100].into();
+    let setbacks = (0..)
+        .take_while(|_| matches!(run(&mut process, &store, START), Progress::Setback(_)))
+        .take(99)
+        .count();
+    assert_eq!(setbacks, 3 * 8);
+}
+
+#[test]
+fn a_slot_lost_in_a_race_counts_as_held() {
+    let (store, mut process) = (store(1), process(1, 0));
+    process.at(START).holder.step(&store);
+    overwrite(&store, 0, NOW_TICK + 12, true);
+    assert!(
+        matches!(run(&mut process, &store, START), Progress::NoSlot(error) if error.to_string().contains("1 held"))
+    );
+}
+
+#[test]
+fn a_holder_recovers_when_the_store_drops_an_unacknowledged_write() {
+    let (store, mut process) = (store(1), process(1, 0));
+    run(&mut process, &store, START);
+    store.inside().script = [Fate::LandsButFalse, Fate::Healthy, Fate::Timeout].into();
+    assert!(matches!(run(&mut process, &store, START + 4 * TICK), Progress::Setback(_)));
+    store.inside().crash();
+    assert!((0..2).any(|_| matches!(run(&mut process, &store, START + 4 * TICK), Progress::Renewed)));
+}
+
+#[test]
+fn a_rollback_is_reported_though_the_restoring_write_got_no_clear_answer() {
+    let (store, mut process) = (store(1), process(1, 0));
+    let backup = store.inside().slots.clone();
+    run(&mut process, &store, START);
+    store.inside().slots = backup;
+    store.inside().script = [Fate::Healthy, Fate::Healthy, Fate::LandsButFalse].into();
+    assert!(matches!(run(&mut process, &store, START + 4 * TICK), Progress::Lost(_)));
+    assert_eq!(process.mint(1), None);
+}
+
+#[test]
+fn calls_and_pauses_are_short_while_the_lease_runs() {
+    let (store, mut process) = (store(1), process(1, 0));
+    let mut timeout_at = |now| {
+        run(&mut process, &store, now);
+        store.inside().last_timeout.as_micros() as u64
+    };
+    assert!(timeout_at(START) > WINDOW);
+    // The best of several, since a preemption can use up the time.
+    let while_running = (1..=20).map(|renewal| timeout_at(START + renewal * 4 * TICK)).max().unwrap();
+    assert!((WINDOW / 16..=WINDOW / 8).contains(&while_running));
+    assert!(timeout_at(START + 80 * TICK + WINDOW) > WINDOW);
+    assert!((0..100).all(|_| (5..=10).contains(&process.holder.pause().as_millis())));
+}
+
+#[test]
+fn a_lease_reaches_the_last_tick_and_then_rests() {
+    let end = (GEOMETRY.last_tick() + 1) * TICK;
+    let (store, mut process) = (store(1), process(1, 0));
+    run(&mut process, &store, end - WINDOW - TICK);
+    assert!(matches!(run(&mut process, &store, end - TICK), Progress::Renewed));
+    assert_eq!(GEOMETRY.tick_of(*process.mint(1).unwrap().start()), GEOMETRY.last_tick());
+    assert!(matches!(run(&mut process, &store, end + WINDOW), Progress::Idle(_)));
 }
 
 #[test]
@@ -184,7 +252,7 @@ fn a_lost_range_is_used_up_before_a_slot_ahead_of_it_is_taken() {
         );
         assert!(is_taken || process.at(START + 11 * TICK).mint(1).is_some());
         assert!(
-            is_taken || matches!(run(&mut process, &store, START + 12 * TICK), Progress::Acquired { .. })
+            is_taken || matches!(run(&mut process, &store, START + 11 * TICK), Progress::Acquired { .. })
         );
     }
 }

@@ -1,6 +1,7 @@
 //! A store that does everything the `Store` trait allows it to.
 
 use std::{
+    collections::VecDeque,
     sync::{Mutex, MutexGuard},
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
@@ -34,7 +35,24 @@ struct Write {
     new: Vec<u8>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Healthy,
+    /// A write may still arrive later.
+    Timeout,
+    /// A write lands, and its reply is lost.
+    LostReply,
+    /// A client that resent the write by itself says false, though the first try landed.
+    LandsButFalse,
+    /// A read returns the value of that many writes ago.
+    Stale(usize),
+}
+
 pub struct Inside {
+    /// The fates of the next reads and writes. After them, chance decides.
+    pub script: VecDeque<Fate>,
+    /// The time that the last write was given.
+    pub last_timeout: Duration,
     pub slots: Vec<Slot>,
     /// The chance of a fault in a call, in percent.
     pub flakiness: u32,
@@ -58,6 +76,11 @@ impl Inside {
 
     fn is_faulty(&mut self) -> bool {
         self.rng.u32(..100) < self.flakiness
+    }
+
+    fn next_fate(&mut self, faults: &[Fate]) -> Fate {
+        let by_chance = if self.is_faulty() { faults[self.rng.usize(..faults.len())] } else { Fate::Healthy };
+        self.script.pop_front().unwrap_or(by_chance)
     }
 
     /// A delayed write arrives, and may arrive again later.
@@ -86,6 +109,8 @@ impl WildStore {
         };
         Self(Mutex::new(Inside {
             slots: (0..nodes).map(slot).collect(),
+            script: VecDeque::new(),
+            last_timeout: Duration::ZERO,
             flakiness: 0,
             clock: None,
             in_flight: Vec::new(),
@@ -109,12 +134,13 @@ fn timeout<T>() -> Result<T, StoreError> {
 impl Store for WildStore {
     fn get(&self, key: &str, _: Instant) -> Result<Option<Vec<u8>>, StoreError> {
         let inside = &mut *self.inside();
-        let is_faulty = inside.is_faulty();
+        let stale = Fate::Stale(inside.rng.usize(..6));
+        let fate = inside.next_fate(&[Fate::Timeout, stale, stale]);
         let history = &inside.slots[node_of(key)].history;
-        let age = match is_faulty {
-            false => 0,
-            true if inside.rng.u8(..3) == 0 => return timeout(),
-            true => inside.rng.usize(..history.len().min(6)),
+        let age = match fate {
+            Fate::Healthy => 0,
+            Fate::Stale(age) => age % history.len(),
+            _ => return timeout(),
         };
         Ok(Some(history[history.len() - 1 - age].bytes.clone()))
     }
@@ -124,11 +150,13 @@ impl Store for WildStore {
         key: &str,
         expected: Option<&[u8]>,
         new: &[u8],
-        _: Instant,
+        deadline: Instant,
     ) -> Result<bool, StoreError> {
         let inside = &mut *self.inside();
         let write = Write { node: node_of(key), expected: expected.unwrap().to_vec(), new: new.to_vec() };
-        if !inside.is_faulty() {
+        inside.last_timeout = deadline - Instant::now();
+        let fate = inside.next_fate(&[Fate::Timeout, Fate::Timeout, Fate::LostReply, Fate::LandsButFalse]);
+        if fate == Fate::Healthy {
             let matched = inside.apply(&write);
             let slot = &mut inside.slots[write.node];
             if matched {
@@ -136,13 +164,11 @@ impl Store for WildStore {
             }
             return Ok(matched);
         }
-        let fault = inside.rng.u8(..4);
-        if fault >= 2 {
+        if fate != Fate::Timeout {
             inside.apply(&write);
         }
         inside.in_flight.push(write);
-        // A client that resent the write by itself says false, though the first try landed.
-        if fault == 3 { Ok(false) } else { timeout() }
+        if fate == Fate::LandsButFalse { Ok(false) } else { timeout() }
     }
 
     fn now(&self, _: Instant) -> Result<Option<SystemTime>, StoreError> {

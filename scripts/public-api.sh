@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Compares everything that is promised (items, features, flags) with the listings in .ci/api.
+# After a deliberate addition: scripts/public-api.sh --update
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+target=${CARGO_TARGET_DIR:-target}
+fresh=$(mktemp -d)
+trap 'rm -rf "$fresh"' EXIT
+
+for crate in snowmint snowmint-etcd snowmint-zookeeper snowmint-postgres; do
+  name=${crate//-/_}
+  # rustdoc's JSON is unstable. Naming the crate allows it there alone, so nothing else is rebuilt.
+  RUSTC_BOOTSTRAP=$name cargo rustdoc -q -p "$crate" --lib --all-features -- -Z unstable-options --output-format json
+  cargo run -q --locked --manifest-path scripts/api-listing/Cargo.toml -- "$target/doc/$name.json" >"$fresh/$crate.txt"
+done
+
+cargo metadata --no-deps --format-version 1 | python3 -c '
+import json, sys
+for package in sorted(json.load(sys.stdin)["packages"], key=lambda package: package["name"]):
+    for feature in sorted(package["features"]):
+        print(package["name"], feature, *package["features"][feature] if feature == "default" else [])
+' >"$fresh/features.txt"
+
+cargo build -q --workspace --all-features --bins
+for command in "" mint decode bounds layout "lease init" "lease list" "lease fence" completions; do
+  # shellcheck disable=SC2086 # a command may be two words
+  "$target/debug/snowmint" $command --help | grep -oE '^Usage: .*|^ +(-[a-zA-Z], )?--[a-z-]+( <[A-Z-]+>)?'
+done >"$fresh/command-line.txt"
+
+if [ "${1:-}" = --update ]; then
+  cp "$fresh"/* .ci/api/
+elif ! diff -ru .ci/api "$fresh"; then
+  echo "The public API changed. A removed or altered line breaks users; for an addition, run $0 --update" >&2
+  exit 1
+fi

@@ -42,7 +42,8 @@ pub fn report() {
         println!("| {name} | {} | {ratio:.2} |", cells.join(" | "));
     }
 
-    let charted = [TICKER_LOCAL, TICKER, FERROID_YIELD, NEXT_ID, SNOWFLAKE_ME, PARKING_LOT, STD_MUTEX];
+    // Each chart shows ferroid with the back-off that suits it.
+    let charted = [TICKER_LOCAL, TICKER, FERROID_SPIN, NEXT_ID, SNOWFLAKE_ME, PARKING_LOT, STD_MUTEX];
     let labels = PERCENTILES.map(|(label, _)| label.to_string());
     let lines = charted.map(|name| (name, typical(name)));
     chart::draw("latency.svg", "Nanoseconds per call, 2 threads (lower is better)", &labels, &lines);

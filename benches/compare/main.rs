@@ -1,9 +1,10 @@
 //! `cargo bench --bench compare` prints the tables of `docs/benchmarks.md` and redraws its charts.
 //!
-//! Arguments after `--` choose sections: `speed`, `latency`, `cap`, `burst`, `text`.
+//! Arguments after `--` choose sections: `speed`, `latency`, `lag`, `cap`, `burst`, `text`.
 
 mod capacity;
 mod chart;
+mod lag;
 mod latency;
 mod speed;
 #[path = "../support/mod.rs"]
@@ -14,9 +15,10 @@ mod text;
 const ROUNDS: usize = 15;
 
 fn main() {
-    let sections: [(&str, fn()); 5] = [
+    let sections: [(&str, fn()); 6] = [
         ("speed", speed::report),
         ("latency", latency::report),
+        ("lag", lag::report),
         ("cap", capacity::report_cap),
         ("burst", capacity::report_burst),
         ("text", text::report),

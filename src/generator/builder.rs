@@ -95,7 +95,7 @@ impl Builder {
 
     /// Learn that a tick has passed from a background thread, not from the CPU's counter. Default: false.
     ///
-    /// Calls get about three times faster. Times lag by as long as the OS delays that thread, and threads
+    /// Calls get about twice as fast. Times lag by as long as the OS delays that thread, and threads
     /// that collide back off for longer. There is one thread for the process, and it sleeps while nothing is
     /// minted. This has no effect on a clock of your own.
     pub fn ticker(mut self, ticker: bool) -> Self {

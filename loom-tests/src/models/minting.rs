@@ -60,6 +60,7 @@ fn a_stale_reading_is_neither_a_rollback_nor_a_long_wait() {
             rig.set_tick(106);
             drained
         });
+        rig.stall_after_next_reading();
         let late = rig.mint_or_wait();
         let drained = other.join().unwrap();
         assert_distinct(&[drained, late.into_iter().collect()].concat());

@@ -2,7 +2,10 @@
 
 use std::{
     collections::BTreeSet,
-    sync::{Arc, Mutex, atomic::Ordering::Relaxed},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use loom::sync::atomic::AtomicU64;
@@ -27,7 +30,8 @@ pub const NODE: u64 = 2;
 /// Tick, node and sequence.
 pub type Minted = (u64, u64, u64);
 
-pub struct ModelClock(AtomicU64);
+/// The time, and whether the next reader stalls. That flag is std's, so loom does not see it.
+pub struct ModelClock(AtomicU64, AtomicBool);
 
 impl ModelClock {
     /// A read-modify-write, because a real clock never returns an old value. Relaxed, because reading one
@@ -48,6 +52,9 @@ impl TimeSource for ModelClock {
 
     fn read(&self) -> Reading {
         let micros = self.micros();
+        if self.1.swap(false, Relaxed) {
+            loom::thread::yield_now();
+        }
         Reading { micros, rollback: 0, mark: micros }
     }
 
@@ -68,8 +75,12 @@ impl Rig {
     pub fn new(minted: u64, last_tick: u64) -> Self {
         let rules = Rules { geometry: GEOMETRY, max_lead: 0, max_rollback: u64::MAX, spread: false };
         let word = Arc::new(Word::new(&GEOMETRY, Grant { node: NODE, last_tick }));
-        let rig =
-            Self(Arc::new(Minter::new(ModelClock(AtomicU64::new(100_000)), rules, word, Backoff::BRIEF)));
+        let rig = Self(Arc::new(Minter::new(
+            ModelClock(AtomicU64::new(100_000), AtomicBool::new(false)),
+            rules,
+            word,
+            Backoff::BRIEF,
+        )));
         for sequence in 0..minted {
             assert_eq!(rig.mint(), Ok((100, NODE, sequence)));
         }
@@ -78,6 +89,11 @@ impl Rig {
 
     pub fn set_tick(&self, tick: u64) {
         self.0.source.0.swap(tick * 1000, Relaxed);
+    }
+
+    /// Left to itself, loom never puts another thread's swap between our reading and our load of the word.
+    pub fn stall_after_next_reading(&self) {
+        self.0.source.1.store(true, Relaxed);
     }
 
     /// The two calls that `Generator::try_next_id` makes.

@@ -5,14 +5,18 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 target=${CARGO_TARGET_DIR:-target}
-fresh=$(mktemp -d)
-trap 'rm -rf "$fresh"' EXIT
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+fresh=$scratch/api
+mkdir "$fresh"
 
+# rustdoc's JSON is unstable. Allowing that for rustdoc alone keeps cargo from rebuilding the dependencies.
+printf '#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec rustdoc "$@"\n' >"$scratch/rustdoc"
+chmod +x "$scratch/rustdoc"
+RUSTDOC=$scratch/rustdoc RUSTDOCFLAGS="-Z unstable-options --output-format json" \
+  cargo doc -q --workspace --all-features --no-deps
 for crate in snowmint snowmint-etcd snowmint-zookeeper snowmint-postgres; do
-  name=${crate//-/_}
-  # rustdoc's JSON is unstable. Naming the crate allows it there alone, so nothing else is rebuilt.
-  RUSTC_BOOTSTRAP=$name cargo rustdoc -q -p "$crate" --lib --all-features -- -Z unstable-options --output-format json
-  cargo run -q --locked --manifest-path scripts/api-listing/Cargo.toml -- "$target/doc/$name.json" >"$fresh/$crate.txt"
+  cargo run -q --locked --manifest-path scripts/api-listing/Cargo.toml -- "$target/doc/${crate//-/_}.json" >"$fresh/$crate.txt"
 done
 
 cargo metadata --no-deps --format-version 1 | python3 -c '

@@ -29,7 +29,7 @@ END
   (cd "$project" && cargo add -q snowmint "$@" && cargo run -q)
 }
 
-cargo package -q --workspace --exclude store-tests --locked
+cargo package -q --workspace --exclude store-tests --locked --allow-dirty
 version=$(cargo pkgid -p snowmint | sed 's/.*[#@]//')
 tar -xzf "$target/package/snowmint-$version.crate" -C "$outside"
 

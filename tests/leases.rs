@@ -1,28 +1,21 @@
 //! A leased generator through its life, on the memory store.
 #![cfg(feature = "std")]
 
+#[path = "support/leases.rs"]
+mod leases;
 mod support;
 
 use std::{
     sync::Arc,
-    time::{Duration, Instant, SystemTime},
+    time::{Instant, SystemTime},
 };
 
+use leases::{quick, store_of};
 use snowmint::{
     Generator, Id, Layout, MintErrorKind,
     lease::{self, Fault, Lease, LeaseErrorKind, MemoryStore, Namespace, SlotState, Store, StoreError},
 };
 use support::{assert_says, at, eventually, manual, ms, next};
-
-fn store_of(nodes: std::ops::RangeInclusive<u64>) -> MemoryStore {
-    let store = MemoryStore::new();
-    lease::init(&store, &Namespace::new(Layout::DEFAULT).nodes(nodes)).unwrap();
-    store
-}
-
-fn quick(store: &MemoryStore) -> Lease {
-    Lease::new(store.clone()).window(ms(300)).wait_for_slot(Duration::ZERO)
-}
 
 #[test]
 fn every_way_of_minting_works_until_the_release() {
@@ -181,33 +174,6 @@ fn wrong_settings_are_named() {
     assert_eq!(manual(20_000).1.lease(create(slow)).unwrap().stats().lease_time_left(), Some(ms(100_000)));
 }
 
-#[test]
-fn a_denied_store_fails_for_good() {
-    let store = store_of(0..=0);
-    let ids = Generator::builder().lease(store.clone()).unwrap();
-    store.set_fault(Some(Fault::Denied));
-    let error = Generator::builder().lease(store).unwrap_err();
-    assert_eq!((error.kind(), error.retry_after()), (LeaseErrorKind::Store, None));
-    assert_says(ids.release().unwrap_err(), &["not released", "deny access"]);
-}
-
-#[test]
-fn an_unreachable_store_hangs_neither_start_nor_shutdown() {
-    let (store, mute) = (store_of(0..=0), store_of(0..=99));
-    let ids = Generator::builder().lease(store.clone()).unwrap();
-    store.set_fault(Some(Fault::Unreachable));
-    mute.set_fault(Some(Fault::LostReplies));
-    std::thread::scope(|scope| {
-        scope.spawn(|| assert_says(ids.release().unwrap_err(), &["not released"]));
-        scope.spawn(|| {
-            assert_eq!(Generator::builder().lease(quick(&mute)).unwrap_err().kind(), LeaseErrorKind::Store)
-        });
-        let error = Generator::builder().lease(store).unwrap_err();
-        assert!(error.retry_after().is_some());
-        assert_says(error, &["did not answer", "reachable"]);
-    });
-}
-
 /// Owns a tokio runtime, as an async client would, and has a clock.
 struct AsyncStore(MemoryStore, tokio::runtime::Runtime, SystemTime);
 
@@ -296,24 +262,6 @@ fn a_store_that_panics_ends_the_lease_for_good() {
     eventually(|| ids.try_next_id().err().filter(|error| error.retry_after().is_none()));
     assert_says(eventually(|| ids.stats().lease_error().map(String::from)), &["panicked"]);
     assert!(ids.release().is_err());
-}
-
-#[test]
-fn a_brief_outage_fails_no_start_and_no_release() {
-    let store = store_of(0..=0);
-    let during_an_outage = |work: &mut dyn FnMut()| {
-        store.set_fault(Some(Fault::Unreachable));
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                std::thread::sleep(ms(150));
-                store.set_fault(None);
-            });
-            work();
-        });
-    };
-    let mut ids = None;
-    during_an_outage(&mut || ids = Some(Generator::builder().lease(quick(&store).window(ms(3000))).unwrap()));
-    during_an_outage(&mut || ids.take().unwrap().release().unwrap());
 }
 
 #[test]

@@ -20,15 +20,13 @@ fn tickers() -> Vec<i32> {
     named.map(|path| path.file_name().unwrap().to_str().unwrap().parse().unwrap()).collect()
 }
 
-fn wake_ups(thread: i32) -> u64 {
+fn status(thread: i32, field: &str) -> String {
     let status = fs::read_to_string(format!("/proc/self/task/{thread}/status")).unwrap();
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"))
-        .unwrap()
-        .trim()
-        .parse()
-        .unwrap()
+    status.lines().find_map(|line| line.strip_prefix(field)).unwrap().trim().to_owned()
+}
+
+fn wake_ups(thread: i32) -> u64 {
+    status(thread, "voluntary_ctxt_switches:").parse().unwrap()
 }
 
 /// One test, because the process has one ticker.
@@ -50,6 +48,7 @@ fn the_life_of_the_ticker() {
     let parked_at = wake_ups(ticker);
     thread::sleep(ms(200));
     assert_eq!(wake_ups(ticker), parked_at);
+    assert_eq!(status(ticker, "State:"), "S (sleeping)", "a thread that spins has no wake-ups either");
     assert_eq!(lead_of(|| ids.next_id().unwrap()), 0, "while it is parked, callers read the counter");
 
     // Longer than it idles, so the use must be what keeps it up.

@@ -90,10 +90,10 @@ impl Store for FileStore {
     }
 }
 
-struct Lock(File);
+pub(crate) struct Lock(pub(crate) File);
 
 impl Lock {
-    fn take(path: &Path, deadline: Instant) -> io::Result<Self> {
+    pub(crate) fn take(path: &Path, deadline: Instant) -> io::Result<Self> {
         let file = OpenOptions::new().create(true).truncate(false).write(true).open(path)?;
         let deadline = deadline.min(Instant::now() + LONGEST_LOCK_WAIT);
         loop {

@@ -117,6 +117,19 @@ fn a_release_gives_back_the_unused_ticks() {
 }
 
 #[test]
+fn a_release_that_the_store_dropped_is_sent_again() {
+    let (store, mut process) = (store(1), process(1, 0));
+    run(&mut process, &store, START);
+    process.release();
+    store.inside().script = [Fate::LandsButFalse, Fate::Timeout].into();
+    assert!(matches!(run(&mut process, &store, START), Progress::Setback(_)));
+    store.inside().crash();
+    assert!(matches!(run(&mut process, &store, START), Progress::Setback(_)));
+    assert!(matches!(run(&mut process, &store, START), Progress::Released));
+    assert!(!stored(&store, 0).1.held);
+}
+
+#[test]
 fn a_write_with_an_unclear_answer_keeps_the_slot() {
     use Fate::{Healthy, LandsButFalse, LostReply, Stale, Timeout};
     let scripts: [&[Fate]; 4] = [
@@ -178,6 +191,19 @@ fn a_rollback_is_reported_though_the_restoring_write_got_no_clear_answer() {
     store.inside().script = [Fate::Healthy, Fate::Healthy, Fate::LandsButFalse].into();
     assert!(matches!(run(&mut process, &store, START + 4 * TICK), Progress::Lost(_)));
     assert_eq!(process.mint(1), None);
+}
+
+#[test]
+fn a_stale_read_of_a_lower_ceiling_is_not_taken_for_a_rollback() {
+    use Fate::{Healthy, LandsButFalse, Stale};
+    let (store, mut process) = (store(1), process(1, 0));
+    run(&mut process, &store, START);
+    // The renewal lands, the read shows the slot before we took it, and so the restoring write misses.
+    store.inside().script = [LandsButFalse, Stale(2), Healthy, Healthy].into();
+    let now = START + 4 * TICK;
+    assert!(matches!(run(&mut process, &store, now), Progress::Setback(_)));
+    assert!(process.mint(1).is_some());
+    assert!(matches!(run(&mut process, &store, now), Progress::Renewed));
 }
 
 #[test]

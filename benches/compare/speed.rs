@@ -18,6 +18,7 @@ const FERROID: (&str, &[&str]) = ("ferroid atomic, better back-off", &[FERROID_S
 /// Ours, and the peers of which the fastest counts.
 const MATCHES: &[(&str, (&str, &[&str]))] = &[
     (NEXT_ID, (QUANTA, &[QUANTA])),
+    (NEXT_ID, (QUANTA_AND_CAS, &[QUANTA_AND_CAS])),
     (NEXT_ID, TEXTBOOK),
     (NEXT_ID, (COUNTER_MUTEX, &[COUNTER_MUTEX])),
     (NEXT_ID, (SNOWFLAKE_ME, &[SNOWFLAKE_ME])),

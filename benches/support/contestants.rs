@@ -42,6 +42,7 @@ pub const FERROID_YIELD: &str = "ferroid atomic, yielding";
 pub const FERROID_BASIC: &str = "ferroid single-thread";
 pub const QUANTA: &str = "floor: bare quanta read";
 pub const CAS: &str = "floor: bare CAS loop";
+pub const QUANTA_AND_CAS: &str = "floor: quanta read, then CAS";
 
 #[allow(missing_docs)]
 mod ferroid_id {
@@ -163,11 +164,17 @@ fn peers() -> [Contestant; 4] {
     ]
 }
 
-fn floors() -> [Contestant; 2] {
+fn floors() -> [Contestant; 3] {
+    let increment = |word: &AtomicU64| word.fetch_update(Relaxed, Relaxed, |n| Some(n + 1)).unwrap();
+    // Some processors overlap the two, and others do not.
+    let both = Contestant::shared(
+        QUANTA_AND_CAS,
+        (quanta::Clock::new(), AtomicU64::new(0)),
+        move |(clock, word)| clock.raw() ^ increment(word),
+    );
     [
         Contestant::shared(QUANTA, quanta::Clock::new(), quanta::Clock::raw),
-        Contestant::shared(CAS, AtomicU64::new(0), |word| {
-            word.fetch_update(Relaxed, Relaxed, |n| Some(n + 1)).unwrap()
-        }),
+        Contestant::shared(CAS, AtomicU64::new(0), increment),
+        Contestant { most_threads: 1, ..both },
     ]
 }

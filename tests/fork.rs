@@ -89,6 +89,7 @@ fn a_child_neither_uses_nor_releases_the_lease_but_can_take_its_own() {
         assert_eq!(inherited.release().unwrap_err().kind(), LeaseErrorKind::Forked);
         assert_eq!(inherited.stats().lease_time_left(), Some(ms(0)));
         drop(inherited);
+        assert_eq!(Generator::new(node).unwrap_err().kind(), BuildErrorKind::Forked);
         assert_eq!(support::next(&Generator::builder().lease(store.clone()).unwrap()).1, 21 - node);
     }));
     assert_eq!(lease::list(&store).unwrap().slots()[node as usize - 10].state(), SlotState::Held);

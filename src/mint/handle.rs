@@ -57,14 +57,18 @@ impl LeaseHandle {
 
     /// Ends minting for good. Returns the end of the ticks in use, to the first caller alone.
     pub(crate) fn seal(&self) -> Option<Tick> {
+        let end = if self.clock.is_real {
+            registry::end_lease(&self.rules, &self.state)
+        } else {
+            self.state.seal(&self.rules.geometry)
+        };
         // A `Local` does not look at the word while it has a block, but it does look at the beat.
-        let end = self.state.seal(&self.rules.geometry);
         BEAT.disturb();
         end
     }
 
-    /// Call this before taking a slot. False if a generator of this process has `node` as a fixed node.
-    /// Otherwise none can be built with it while this lease is after the node or holds it.
+    /// Call this before taking a slot. Returns false if a generator of this process has `node` as a fixed node.
+    /// Otherwise it reserves the node against later fixed builds, and skips the ticks that an earlier one used.
     pub(crate) fn may_take(&self, node: u64) -> bool {
         !self.clock.is_real || registry::enter_lease(&self.rules, node, &self.state, self.now())
     }

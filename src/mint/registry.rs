@@ -57,10 +57,13 @@ struct Registry {
     /// By ID space and lowest node. No two entries overlap.
     fixed: BTreeMap<Geometry, BTreeMap<u64, Fixed>>,
     leased: Vec<Leased>,
+    /// Where the ticks of ended leases stop, by ID space, lowest node and highest node.
+    ended: BTreeMap<(Geometry, u64, u64), Tick>,
 }
 
 fn with_registry<T>(work: impl FnOnce(&mut Registry) -> T) -> T {
-    static REGISTRY: Mutex<Registry> = Mutex::new(Registry { fixed: BTreeMap::new(), leased: Vec::new() });
+    static REGISTRY: Mutex<Registry> =
+        Mutex::new(Registry { fixed: BTreeMap::new(), leased: Vec::new(), ended: BTreeMap::new() });
     fork::uninterrupted(|| work(&mut REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)))
 }
 
@@ -85,15 +88,28 @@ impl Registry {
             .take_while(|(used, _)| used.end() >= nodes.start())
     }
 
-    fn leased_within(&self, space: Geometry, nodes: &RangeInclusive<u64>) -> Option<RangeInclusive<u64>> {
-        let ours = self.leased.iter().filter(|lease| lease.space == space && lease.owner.is_current());
-        let mut blocks = ours.flat_map(|lease| {
+    /// A running lease's block that overlaps `nodes`, and the process that has it: this one, or one that it
+    /// was forked from.
+    fn leased_within(
+        &self,
+        space: Geometry,
+        nodes: &RangeInclusive<u64>,
+    ) -> Option<(RangeInclusive<u64>, Process)> {
+        let mut blocks = self.leased.iter().filter(|lease| lease.space == space).flat_map(|lease| {
             let grant =
                 lease.state.upgrade().filter(|state| !state.is_sealed()).map(|state| state.grant(&space));
             let held = grant.filter(|grant| grant.end > Tick(0)).map(|grant| grant.node);
-            grant.map(|_| lease.wanted).into_iter().chain(held).map(|node| block_at(node, lease.block_bits))
+            let in_use = grant.map(|_| lease.wanted).into_iter().chain(held);
+            in_use.map(|node| (block_at(node, lease.block_bits), lease.owner))
         });
-        blocks.find(|block| block.start() <= nodes.end() && nodes.start() <= block.end())
+        blocks.find(|(block, _)| block.start() <= nodes.end() && nodes.start() <= block.end())
+    }
+
+    /// The first tick that no ended lease has used on any of `nodes`.
+    fn end_of_leases(&self, space: Geometry, nodes: &RangeInclusive<u64>) -> Tick {
+        let not_above = self.ended.range((space, 0, 0)..=(space, *nodes.end(), u64::MAX));
+        let overlapping = not_above.filter(|((_, _, last), _)| last >= nodes.start());
+        overlapping.map(|(_, end)| *end).max().unwrap_or(Tick(0))
     }
 }
 
@@ -109,20 +125,26 @@ pub(crate) fn enter_fixed(
     let (space, nodes, owner) = (space_of(rules), block_at(node, rules.block_bits), Process::current());
     let sample = clock.sample();
     with_registry(|registry| {
-        if let Some(leased) = registry.leased_within(space, &nodes) {
-            return Err(Conflict::Leased(leased));
+        match registry.leased_within(space, &nodes) {
+            Some((leased, holder)) if holder == owner => return Err(Conflict::Leased(leased)),
+            Some((leased, _)) => return Err(Conflict::Parent(node.max(*leased.start()))),
+            None => {}
         }
+        let after_leases = registry.end_of_leases(space, &nodes);
         if let Some((used, entry)) = registry.fixed_within(space, &nodes).next() {
             return match entry {
                 _ if entry.owner != owner => Err(Conflict::Parent(node.max(*used.start()))),
                 _ if used != nodes => Err(Conflict::Overlap(used)),
                 _ if entry.max_lead < rules.max_lead => Err(Conflict::SmallerLead(entry.max_lead)),
-                _ => Ok((entry.state.clone(), None)),
+                _ => {
+                    entry.state.raise(&rules.geometry, after_leases);
+                    Ok((entry.state.clone(), None))
+                }
             };
         }
         let floor = rules.ticks.at(sample.wall + rules.max_lead + TRUST).map_or(rules.ticks.end, Tick::next);
         let state = NodeState::new(&rules.geometry, Grant::forever(&rules.geometry, node), true);
-        state.raise(&rules.geometry, floor);
+        state.raise(&rules.geometry, floor.max(after_leases));
         // The earlier process may have issued IDs up to now, so from here on a step back is ridden out.
         state.time.remember(&state.time.measure(|| sample));
         let entry = Fixed { state: state.clone(), last_node: *nodes.end(), max_lead: rules.max_lead, owner };
@@ -149,5 +171,17 @@ pub(super) fn enter_lease(rules: &Rules, node: u64, state: &SharedState, now: Ti
         registry.leased.retain(|lease| lease.state.strong_count() > 0 && !lease.state.ptr_eq(&state));
         registry.leased.push(Leased { state, space, block_bits, wanted: node, owner });
         true
+    })
+}
+
+/// Seals a lease's word, and remembers its last tick for a generator that later has its node fixed. Both happen
+/// under the lock, so that no such generator is built in between.
+pub(super) fn end_lease(rules: &Rules, state: &SharedState) -> Option<Tick> {
+    with_registry(|registry| {
+        let end = state.seal(&rules.geometry)?;
+        let (first, last) = block_at(state.grant(&rules.geometry).node, rules.block_bits).into_inner();
+        let known = registry.ended.entry((space_of(rules), first, last)).or_default();
+        *known = end.max(*known);
+        Some(end)
     })
 }

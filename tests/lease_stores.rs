@@ -98,6 +98,25 @@ impl Store for Flawed {
         Ok(Some(if self.1 == "tells the time" { SystemTime::UNIX_EPOCH } else { SystemTime::now() }))
     }
 
+    fn swap_with_history(
+        &self,
+        key: &str,
+        old: Option<&[u8]>,
+        new: &[u8],
+        deadline: Instant,
+    ) -> Result<(bool, Option<lease::History>), StoreError> {
+        let history = (self.1 == "holds steady").then(|| lease::History::new(format!("{new:?}")));
+        Ok((self.compare_and_swap(key, old, new, deadline)?, history))
+    }
+
+    fn get_many(&self, keys: &[&str], deadline: Instant) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+        let mut values = keys.iter().map(|key| self.get(key, deadline)).collect::<Result<Vec<_>, _>>()?;
+        if self.1 == "many keys" {
+            values.reverse();
+        }
+        Ok(values)
+    }
+
     fn default_window(&self) -> Duration {
         ms(300)
     }
@@ -112,6 +131,8 @@ fn the_suite_catches_a_breach_of_each_rule() {
         "lose no update",
         "soon after its deadline",
         "tells the time",
+        "holds steady",
+        "many keys",
         "distinct nodes",
     ] {
         let store = MemoryStore::new();
@@ -297,7 +318,7 @@ fn an_unreadable_slot_stops_neither_a_lease_nor_a_fence() {
 }
 
 #[test]
-fn every_write_has_a_new_nonce() {
+fn two_inits_write_different_nonces() {
     let [one, other] = [(); 2].map(|()| fs::read(Folder::with_nodes(1).file("slot-0")).unwrap());
     assert_ne!(one, other);
 }

@@ -10,7 +10,7 @@ use std::{
     time::{Instant, SystemTime},
 };
 
-use leases::{quick, store_of};
+use leases::{Panicky, quick, store_of};
 use snowmint::{
     Generator, Id, Layout, MintErrorKind,
     lease::{self, Fault, Lease, LeaseErrorKind, MemoryStore, Namespace, SlotState, Store, StoreError},
@@ -235,25 +235,6 @@ fn a_lead_uses_half_the_window_at_most() {
     let ticks = std::iter::from_fn(|| ids.try_next_id().ok()).count() / 4096;
     assert_eq!((ticks, ids.try_next_id().unwrap_err().kind()), (151, MintErrorKind::Exhausted));
     assert_eq!(ids.stats().lease_time_left(), Some(ms(150)), "borrowed time is not left");
-}
-
-struct Panicky(MemoryStore, Arc<std::sync::OnceLock<()>>);
-
-impl Store for Panicky {
-    fn get(&self, key: &str, deadline: Instant) -> Result<Option<Vec<u8>>, StoreError> {
-        self.0.get(key, deadline)
-    }
-
-    fn compare_and_swap(
-        &self,
-        key: &str,
-        old: Option<&[u8]>,
-        new: &[u8],
-        deadline: Instant,
-    ) -> Result<bool, StoreError> {
-        assert!(self.1.get().is_none(), "a bug in the store");
-        self.0.compare_and_swap(key, old, new, deadline)
-    }
 }
 
 #[test]

@@ -1,9 +1,14 @@
 //! With the `tracing` feature, an incident is logged once, and not once a call.
 #![cfg(feature = "tracing")]
 
+#[path = "support/leases.rs"]
+mod leases;
 mod support;
 
-use std::{fs, sync::Mutex};
+use std::{
+    fs,
+    sync::{Arc, Mutex},
+};
 
 use snowmint::{
     Layout,
@@ -50,4 +55,11 @@ fn incidents_are_logged_once() {
     leased.release().unwrap();
     assert!(leased.next_id().is_err());
     assert_eq!(count("released"), 0);
+
+    let is_broken = Arc::default();
+    let store = leases::Panicky(leases::store_of(0..=0), Arc::clone(&is_broken));
+    let doomed = snowmint::Generator::builder().lease(Lease::new(store).window(ms(100))).unwrap();
+    is_broken.set(()).unwrap();
+    eventually(|| doomed.try_next_id().err().filter(|error| error.retry_after().is_none()));
+    assert_eq!(count("panicked, which ended the lease"), 1);
 }

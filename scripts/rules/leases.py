@@ -7,12 +7,18 @@ SUITES: dict[str, list[str]] = {
     "simulation": ["-p", "snowmint", "--lib", "ids_stay_unique"],
     "lease cases": ["-p", "snowmint", "--lib", "_cases::"],
 }
-STEP, STATE = "src/mint/step.rs", "src/mint/state.rs"
-HOLDER, LINK, LOSSES, MISMATCH, RELEASE, RENEWAL, SEARCH, SLOT, TAKEOVER = (
-    f"src/lease/holder/{name}.rs"
-    for name in ("mod", "link", "losses", "mismatch", "release", "renewal", "search", "slot", "takeover")
-)
-CLOSURE = "src/lease/closure.rs"
+STEP: str = "src/mint/step.rs"
+STATE: str = "src/mint/state.rs"
+HOLDER: str = "src/lease/holder/mod.rs"
+LINK: str = "src/lease/holder/link.rs"
+LOSSES: str = "src/lease/holder/losses.rs"
+MISMATCH: str = "src/lease/holder/mismatch.rs"
+RELEASE: str = "src/lease/holder/release.rs"
+RENEWAL: str = "src/lease/holder/renewal.rs"
+SEARCH: str = "src/lease/holder/search.rs"
+SLOT: str = "src/lease/holder/slot.rs"
+TAKEOVER: str = "src/lease/holder/takeover.rs"
+CLOSURE: str = "src/lease/closure.rs"
 
 
 def simulated(name: str, file: str, intact: str, broken: str) -> Rule:
@@ -67,7 +73,9 @@ LOST_WRITES: list[Rule] = [
     scripted("the stored position keeps up", CLOSURE, "current.position / 2 > recorded.position", "false"),
     scripted("a closure spares who outlived it", LOSSES, "Some(*closure) != outlived", "true"),
     scripted("a slow clock shortens no closure", LOSSES, "self.later_clock(self.checked_now()?)", "self.checked_now()?"),
-    scripted("a wild closure costs no more", LOSSES, "closure.end().min(self.later_clock(now) + closure.length())", "closure.end()"),
+    scripted("a wild closure costs no more", LOSSES, "needed.end().min(self.later_clock(now) + needed.length())", "needed.end()"),
+    scripted("a newcomer waits out its own skew", LOSSES, ".max(self.closure_length())", ""),
+    scripted("an old closure covers no starter's loss", HOLDER, "Losses::since(handle.now())", "Losses::default()"),
 ]
 
 # A healthy store means minting.
@@ -84,6 +92,8 @@ PROGRESS: list[Rule] = [
     scripted("a holder knows a record that it left", SEARCH, "self.memory.set_aside.get(&node);", "None::<&HeldSlot>;"),
     scripted("owned time is used up first", SEARCH, "if self.time_left().is_zero() {", "if true {"),
     scripted("the slot that was used last is first", SEARCH, "Reverse(ceiling)", "Reverse(0)"),
+    scripted("starters who lose a race scatter", SEARCH, "[ours..usable_at_once]", "[ours..usable_at_once][..0]"),
+    scripted("time moves on after a change of slot", "src/clock/monotonic_wall.rs", "self.offset.store(NO_OFFSET, Relaxed);", ""),
 ]
 
 RULES: list[Rule] = CEILINGS + LOST_WRITES + PROGRESS

@@ -4,9 +4,12 @@ from . import Rule
 
 # The arguments of `cargo test` for each suite.
 SUITES: dict[str, list[str]] = {"loom": ["--locked", "--manifest-path", "loom-tests/Cargo.toml", "--lib"]}
-WORD, SEQUENCE, STEP, STATE, QUEUE, MINTER = (
-    f"src/mint/{name}.rs" for name in ["word", "sequence", "step", "state", "queue", "minter"]
-)
+WORD: str = "src/mint/word.rs"
+SEQUENCE: str = "src/mint/sequence.rs"
+STEP: str = "src/mint/step.rs"
+STATE: str = "src/mint/state.rs"
+QUEUE: str = "src/mint/queue.rs"
+MINTER: str = "src/mint/minter.rs"
 BEAT: str = "src/clock/beat.rs"
 
 RULES: list[Rule] = [

@@ -1,9 +1,11 @@
 //! Reading and writing many slots in few calls.
 
+use std::time::Instant;
+
 use super::{
     LeaseError, Store, StoreError, Swap,
-    calls::{MOST_FAILED_SLOTS, persist},
-    record::slot_key,
+    calls::{CALL_TIMEOUT, MOST_FAILED_SLOTS, persist},
+    record::{NAMESPACE_KEY, slot_key},
 };
 
 /// The most that `Store` is promised to be asked at once.
@@ -26,20 +28,11 @@ pub(super) fn check_count<T>(answers: Vec<T>, asked: usize) -> Result<Vec<T>, St
     }
 }
 
-/// An outage fails the whole call. Any other failure is put down to the first slot of its batch.
+/// An outage fails the whole call. Any other failure is put down to the slot that causes it.
 pub(super) fn read_slots(store: &dyn Store, nodes: &[u64]) -> Result<Answers<Option<Vec<u8>>>, LeaseError> {
     let names: Vec<String> = nodes.iter().copied().map(slot_key).collect();
     let keys: Vec<&str> = names.iter().map(String::as_str).collect();
-    let mut answers = Vec::with_capacity(keys.len());
-    while answers.len() < keys.len() {
-        let batch = next_batch(&keys, answers.len());
-        match persist(|deadline| check_count(store.get_many(batch, deadline)?, batch.len())) {
-            Ok(values) => answers.extend(values.into_iter().map(Ok)),
-            Err(error) if error.is_retryable() => return Err(error.into()),
-            Err(error) => answers.push(Err(error.into())),
-        }
-    }
-    Ok(answers)
+    in_batches(&keys, |batch, deadline| store.get_many(batch, deadline), StoreError::is_retryable)
 }
 
 /// Says of each write whether it matched. A few may fail by themselves; more fail the whole call.
@@ -50,21 +43,35 @@ pub(super) fn write_slots(store: &dyn Store, writes: &[SlotWrite]) -> Result<Ans
         .zip(&keys)
         .map(|(write, key)| Swap::new(key, write.expected.as_deref(), &write.new))
         .collect();
-    let (mut answers, mut failures) = (Vec::with_capacity(swaps.len()), 0);
-    while answers.len() < swaps.len() {
-        let batch = next_batch(&swaps, answers.len());
-        match persist(|deadline| check_count(store.swap_many(batch, deadline)?, batch.len())) {
-            Ok(matched) => answers.extend(matched.into_iter().map(Ok)),
-            Err(error) if failures == MOST_FAILED_SLOTS => return Err(error.into()),
-            Err(error) => {
-                failures += 1;
-                answers.push(Err(error.into()));
+    let mut failures = 0;
+    // One slot can time out by itself, as when its row is locked.
+    let is_down = || store.get(NAMESPACE_KEY, Instant::now() + CALL_TIMEOUT).is_err();
+    let concerns_all = |error: &StoreError| {
+        failures += 1;
+        failures > MOST_FAILED_SLOTS || (error.is_retryable() && is_down())
+    };
+    in_batches(&swaps, |batch, deadline| store.swap_many(batch, deadline), concerns_all)
+}
+
+/// Asks until every item has its answer, or until a failure `concerns_all`.
+fn in_batches<I, T>(
+    items: &[I],
+    ask: impl Fn(&[I], Instant) -> Result<Vec<T>, StoreError>,
+    mut concerns_all: impl FnMut(&StoreError) -> bool,
+) -> Result<Answers<T>, LeaseError> {
+    let (mut answers, mut most) = (Vec::with_capacity(items.len()), MOST_KEYS);
+    while answers.len() < items.len() {
+        let batch = &items[answers.len()..items.len().min(answers.len() + most)];
+        match persist(|deadline| check_count(ask(batch, deadline)?, batch.len())) {
+            Ok(more) => {
+                answers.extend(more.into_iter().map(Ok));
+                most = MOST_KEYS.min(2 * most);
             }
+            // Any item may have caused a refusal, so ask for fewer until it is alone.
+            Err(error) if !error.is_retryable() && batch.len() > 1 => most = batch.len() / 2,
+            Err(error) if concerns_all(&error) => return Err(error.into()),
+            Err(error) => answers.push(Err(error.into())),
         }
     }
     Ok(answers)
-}
-
-fn next_batch<T>(items: &[T], done: usize) -> &[T] {
-    &items[done..items.len().min(done + MOST_KEYS)]
 }

@@ -79,7 +79,9 @@ impl Bridge {
             cancellation.is_cancelled = true;
             let waker = cancellation.waker.take();
             drop(cancellation);
-            waker.into_iter().for_each(Waker::wake);
+            if let Some(waker) = waker {
+                waker.wake();
+            }
             Err(StoreError::retryable(match why {
                 mpsc::RecvTimeoutError::Timeout => "the request timed out, or its async runtime is blocked",
                 mpsc::RecvTimeoutError::Disconnected => {

@@ -80,8 +80,9 @@ pub(super) fn read_history(store: &dyn Store) -> Result<(HistoryRecord, Option<V
     Ok((HistoryRecord::read(HISTORY_KEY, found.as_deref())?, found))
 }
 
-/// Stores the store's present history, if it names one. If that has changed, or with `must_close`, it also
-/// closes the namespace for `length`. So it does to replace a closure from a clock that was far ahead. Returns the latest closure.
+/// Stores the store's present history, if it names one, and returns the latest closure. It also closes the
+/// namespace for `length` if the history has changed, if `must_close` is set, or if the stored closure came from
+/// a clock that was far ahead.
 pub(super) fn record_history(
     store: &dyn Store,
     length: Duration,

@@ -283,7 +283,7 @@ fn leases(connect: Connect<'_>) -> Outcome {
     require(nodes.iter().copied().eq(0..RACERS as u64), format_args!("the nodes were {nodes:?}"))?;
     let last = generators[0].next_id()?;
     generators[0].release()?;
-    let successor =
-        Generator::builder().lease(Lease::new(connect()).wait_for_slot(Duration::from_secs(2)))?;
+    let successor = Generator::builder()
+        .lease(Lease::new(connect()).skew(Duration::ZERO).wait_for_slot(Duration::from_secs(2)))?;
     require(successor.next_id()? > last, "a successor went back in time")
 }

@@ -66,7 +66,7 @@ struct Fence<'a> {
     length: Duration,
     /// The lowest ceiling that was written.
     lowest: u64,
-    /// Why the first slot that had to be left out was.
+    /// The error of the first slot that could not be fenced.
     fault: Option<LeaseError>,
 }
 

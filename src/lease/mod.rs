@@ -30,7 +30,7 @@ mod bridge;
 pub(crate) mod calls;
 mod closure;
 pub mod conformance;
-pub(crate) mod error;
+mod error;
 mod fence;
 pub(crate) mod file;
 mod first_slot;
@@ -43,7 +43,7 @@ mod listing;
 mod memory;
 mod namespace;
 pub(crate) mod record;
-pub(crate) mod start;
+mod start;
 mod store;
 mod watchdog;
 

@@ -88,10 +88,11 @@ impl Lease {
         self
     }
 
-    /// The most that the clocks of the holders and the store differ, with any rounding of the store's. Default: 5 s. At most a day.
+    /// The most that the clocks of the holders and the store differ. Default: 5 s. At most a day.
     ///
     /// It matters only if the store loses writes, as in a failover. IDs then stay unique if this is true,
     /// and new holders wait for the namespace's largest window plus this. Give all holders the same value.
+    /// etcd and Kubernetes round their time up to a second, so allow for that.
     pub fn skew(mut self, skew: Duration) -> Self {
         self.skew = skew;
         self
@@ -109,6 +110,18 @@ impl Lease {
     /// A slot that seems abandoned, but that the store's clock does not show to be, is watched for up to its
     /// holder's window even past this time. If the store may have lost writes, a start with the default waits
     /// until the namespace opens again, and one whose time would end before that fails at once.
+    ///
+    /// ```
+    /// use snowmint::lease::{Lease, LeaseErrorKind, MemoryStore, Namespace};
+    /// use snowmint::{Generator, Layout};
+    ///
+    /// let store = MemoryStore::new();
+    /// let lease = || Lease::new(store.clone()).create_if_missing(Namespace::new(Layout::DEFAULT).nodes(0..=0));
+    /// let _holder = Generator::builder().lease(lease())?;
+    /// let error = Generator::builder().lease(lease().wait_for_slot(std::time::Duration::ZERO)).unwrap_err();
+    /// assert_eq!(error.kind(), LeaseErrorKind::NoSlot);
+    /// # Ok::<(), snowmint::lease::LeaseError>(())
+    /// ```
     pub fn wait_for_slot(mut self, timeout: Duration) -> Self {
         self.timeout = Some(timeout);
         self

@@ -15,9 +15,8 @@ use super::History;
 /// is not an absent one. Keys never expire.
 ///
 /// The library calls a store from threads of its own, so a call may block. Each call must return soon after
-/// its deadline, whatever the server does: a lease stops waiting for it a second later.
-/// Creating and dropping a store must be safe inside an async
-/// runtime. [`conformance::check`](super::conformance::check) tests an implementation.
+/// its deadline, whatever the server does: a lease stops waiting for it a second later. Creating and dropping a
+/// store must be safe inside an async runtime. [`conformance::check`](super::conformance::check) tests an implementation.
 ///
 /// ```
 /// use snowmint::lease::{Store, StoreError, conformance};
@@ -104,8 +103,10 @@ pub trait Store: Send + Sync + 'static {
         Ok((self.compare_and_swap(key, expected, new, deadline)?, None))
     }
 
-    /// The values under the first of `keys`, in order: as many as suit one request, and at least one.
-    /// The library asks again for the rest. It passes 1 to 1,024 distinct keys. By default, one is read.
+    /// The values of as many leading `keys` as suit one request, in order, and at least one. The library
+    /// asks again for the rest. It passes 1 to 1,024 distinct keys. By default, one is read.
+    ///
+    /// One bad key may fail the whole call: the library then asks for fewer, until it has found that key.
     ///
     /// # Errors
     ///
@@ -114,7 +115,7 @@ pub trait Store: Send + Sync + 'static {
         keys.iter().take(1).map(|key| self.get(key, deadline)).collect()
     }
 
-    /// Makes the first of `swaps`, as many as suit one request and at least one, and says of each whether
+    /// Makes as many leading `swaps` as suit one request, and at least one, and says of each whether
     /// it matched. Each stands alone: one that does not match must not stop the others. The library asks
     /// again for the rest. It passes 1 to 1,024 distinct keys. By default, one swap is made.
     ///

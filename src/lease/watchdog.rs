@@ -2,7 +2,7 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    sync::{Arc, mpsc},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
     thread,
     time::{Duration, Instant, SystemTime},
 };
@@ -14,13 +14,22 @@ const OVERRUN: Duration = Duration::from_secs(1);
 /// Each call that hangs keeps a thread. With this many, no more are made until one returns.
 const MOST_HUNG_CALLS: usize = 16;
 
-/// Makes each call on a thread of its own, and fails it if it is overdue. A lease makes few calls, so the
-/// threads cost little.
-pub(super) struct Watchdog(Arc<dyn Store>);
+type Job = Box<dyn FnOnce() + Send>;
+
+/// Makes each call on a worker thread, and fails it if it is overdue.
+pub(super) struct Watchdog {
+    store: Arc<dyn Store>,
+    /// A worker that has answered is kept, so that a process which can start no more threads still renews.
+    idle_worker: Mutex<Option<mpsc::Sender<Job>>>,
+}
 
 impl Watchdog {
     pub(super) fn new(store: impl Store) -> Self {
-        Self(Arc::new(store))
+        Self { store: Arc::new(store), idle_worker: Mutex::new(None) }
+    }
+
+    fn idle_worker(&self) -> MutexGuard<'_, Option<mpsc::Sender<Job>>> {
+        self.idle_worker.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn call<T: Send + 'static>(
@@ -29,27 +38,38 @@ impl Watchdog {
         call: impl FnOnce(&dyn Store) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, StoreError> {
         // Besides ours, each reference belongs to a call that is still running.
-        if Arc::strong_count(&self.0) > MOST_HUNG_CALLS {
+        if Arc::strong_count(&self.store) > MOST_HUNG_CALLS {
             return Err(StoreError::retryable(format_args!(
                 "{MOST_HUNG_CALLS} calls to it have not returned"
             )));
         }
-        let (store, (sender, answer)) = (self.0.clone(), mpsc::channel());
+        let (store, (sender, answer)) = (self.store.clone(), mpsc::channel());
         let work = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| call(&*store)));
             drop(store);
             // This fails only if the call was given up, and then nobody wants the answer.
             drop(sender.send(outcome));
         };
-        let spawned = thread::Builder::new().name("snowmint-store".into()).spawn(work);
-        spawned.map_err(|error| {
-            StoreError::retryable(format_args!("no thread could be started to call it: {error}"))
-        })?;
-        match answer.recv_timeout(deadline.saturating_duration_since(Instant::now()) + OVERRUN) {
-            Ok(outcome) => outcome.unwrap_or_else(|panic| resume_unwind(panic)),
-            Err(_) => Err(StoreError::retryable("a call to it hangs, and has not returned by its deadline")),
-        }
+        let idle = self.idle_worker().take();
+        let worker = idle.map_or_else(start_worker, Ok)?;
+        // A worker runs for as long as it can be sent to.
+        drop(worker.send(Box::new(work)));
+        let outcome = answer
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()) + OVERRUN)
+            .map_err(|_| StoreError::retryable("a call to it hangs, and has not returned by its deadline"))?;
+        *self.idle_worker() = Some(worker);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
+}
+
+/// The thread ends once the sender has been dropped and its last job is done.
+fn start_worker() -> Result<mpsc::Sender<Job>, StoreError> {
+    let (worker, jobs) = mpsc::channel::<Job>();
+    let spawned =
+        thread::Builder::new().name("snowmint-store".into()).spawn(|| jobs.into_iter().for_each(|job| job()));
+    spawned.map(|_| worker).map_err(|error| {
+        StoreError::retryable(format_args!("no thread could be started to call it: {error}"))
+    })
 }
 
 /// A `Swap` that a thread can keep.
@@ -82,7 +102,7 @@ impl Store for Watchdog {
     }
 
     fn default_window(&self) -> Duration {
-        self.0.default_window()
+        self.store.default_window()
     }
 
     fn swap_with_history(
@@ -114,6 +134,29 @@ impl Store for Watchdog {
     }
 
     fn may_restart_empty(&self) -> bool {
-        self.0.may_restart_empty()
+        self.store.may_restart_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lease::MemoryStore;
+
+    #[test]
+    fn calls_that_hang_take_no_more_threads_than_the_limit() {
+        let (watchdog, gate) = (Watchdog::new(MemoryStore::new()), Arc::new(Mutex::new(())));
+        let closed = gate.lock().unwrap();
+        let call = || {
+            let gate = gate.clone();
+            watchdog.call(Instant::now(), move |_| gate.lock().map(drop).map_err(StoreError::fatal))
+        };
+        thread::scope(|scope| {
+            for _ in 0..MOST_HUNG_CALLS {
+                scope.spawn(|| assert!(call().unwrap_err().to_string().contains("hangs")));
+            }
+        });
+        assert!(call().unwrap_err().to_string().contains("16 calls to it have not returned"));
+        drop(closed);
     }
 }

@@ -1,14 +1,20 @@
 //! Blocks, growth, calls for many keys, and fixed nodes in a namespace's range.
 
-use std::{collections::BTreeSet, error::Error, thread, time::Duration};
+use std::{
+    collections::BTreeSet,
+    error::Error,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::Duration,
+};
 
 use snowmint::{
     Generator, Layout, LayoutError,
-    lease::{self, Growth, Lease, LeaseErrorKind, MemoryStore, Namespace},
+    lease::{self, Growth, Lease, LeaseErrorKind, MemoryStore, Namespace, SlotState, StoreError},
 };
 
 use crate::{
-    rig::Rig,
+    rig::{Call, Rig},
     support::{assert_distinct, assert_says, eventually, manual, ms, next},
 };
 
@@ -131,4 +137,50 @@ fn a_fixed_node_and_a_lease_in_one_process_never_share_a_number() {
     assert_says(builder().build(1).unwrap_err(), &["a lease in this process has node 1"]);
     leased.release().unwrap();
     assert!(builder().build(1).is_ok());
+}
+
+#[test]
+fn a_fixed_node_goes_on_after_the_ids_of_a_lease_that_has_ended() {
+    for (epoch, was_fixed_before) in [("2021-02-04", false), ("2021-02-05", true)] {
+        let layout: Layout = format!("default,epoch={epoch}").parse().unwrap();
+        let builder = || Generator::builder().layout(layout).max_wait(ms(20_000));
+        if was_fixed_before {
+            builder().build(0).unwrap();
+        }
+        let rig = Rig::default().init(Namespace::new(layout).nodes(0..=0));
+        let leased = builder().max_lead(ms(500)).lease(rig).unwrap();
+        let last = (0..400).map(|_| leased.reserve(4096).unwrap().last().unwrap()).max().unwrap();
+        leased.release().unwrap();
+        assert!(builder().build(0).unwrap().next_id().unwrap() > last);
+    }
+}
+
+#[test]
+fn a_slot_that_fails_its_whole_batch_is_blamed_alone() {
+    let rig = Rig::with_nodes(0..=39);
+    rig.set().denied = Some("slot-30");
+    let slots_that_are = |state| -> Vec<u64> {
+        let listing = lease::list(&rig).unwrap();
+        listing.slots().iter().filter(|slot| slot.state() == state).map(|slot| slot.node()).collect()
+    };
+    assert_eq!(slots_that_are(SlotState::Damaged), [30]);
+    for _ in 0..20 {
+        let ids = Generator::builder().lease(rig.clone()).unwrap();
+        assert_ne!(ids.stats().node(), 30);
+    }
+    assert_says(lease::fence(&rig, ms(0)).unwrap_err(), &["slot-30 is denied"]);
+    assert_eq!(slots_that_are(SlotState::Ahead).len(), 39);
+}
+
+#[test]
+fn an_outage_ends_a_growth_without_trying_slot_after_slot() {
+    let (rig, is_down) = (Rig::with_nodes(0..=0), AtomicBool::new(false));
+    rig.after_calls(move |call, _| {
+        let fails = is_down.fetch_or(call == Call::ManySwaps, Relaxed) || call == Call::ManySwaps;
+        if fails { Err(StoreError::retryable("timed out")) } else { Ok(()) }
+    });
+    rig.set().calls = 0;
+    assert_says(lease::grow(&rig, &Growth::new().nodes(0..=63)).unwrap_err(), &["timed out"]);
+    // One call is tried for 5 s, at most ten times a second.
+    assert!(rig.set().calls < 70);
 }

@@ -18,6 +18,7 @@ use crate::support::eventually;
 pub enum Call {
     Get,
     Swap,
+    ManySwaps,
     Now,
 }
 
@@ -30,6 +31,8 @@ pub struct Settings {
     pub clock: Option<ManualClock>,
     pub may_restart_empty: bool,
     pub matches_nothing: bool,
+    /// A key for which any batch of reads is refused.
+    pub denied: Option<&'static str>,
     pub calls: u64,
     hook: Option<Hook>,
 }
@@ -126,13 +129,18 @@ impl Store for Rig {
     }
 
     fn get_many(&self, keys: &[&str], deadline: Instant) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+        if let Some(key) = self.set().denied.filter(|key| keys.contains(key)) {
+            return Err(StoreError::fatal(format_args!("{key} is denied")));
+        }
         self.call(Call::Get, deadline, |settings| {
             keys.iter().map(|key| settings.values.get(*key).cloned()).collect()
         })
     }
 
     fn swap_many(&self, swaps: &[Swap<'_>], deadline: Instant) -> Result<Vec<bool>, StoreError> {
-        self.call(Call::Swap, deadline, |settings| swaps.iter().map(|swap| settings.swap(swap)).collect())
+        self.call(Call::ManySwaps, deadline, |settings| {
+            swaps.iter().map(|swap| settings.swap(swap)).collect()
+        })
     }
 
     fn may_restart_empty(&self) -> bool {

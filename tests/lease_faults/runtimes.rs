@@ -5,7 +5,7 @@ use std::{
     pin::pin,
     sync::{Arc, Mutex},
     task::Poll,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use snowmint::{
@@ -91,12 +91,17 @@ async fn a_release_that_is_cancelled_goes_on() {
 
 #[tokio::test]
 async fn a_drop_does_not_wait_for_the_store() {
-    let rig = Rig::with_nodes(0..=0);
-    let ids = Generator::builder().lease_async(OnRuntime::new(&rig)).await.unwrap();
-    // The release cannot be answered while this thread is in `drop`. Had that waited, it would have failed.
-    drop(ids);
-    assert_eq!(rig.occupied(), 1);
-    until(move || is_used_and_free(&rig)).await;
+    let mut quickest = Duration::MAX;
+    for _ in 0..3 {
+        let rig = Rig::with_nodes(0..=0);
+        let ids = Generator::builder().lease_async(OnRuntime::new(&rig)).await.unwrap();
+        let start = Instant::now();
+        drop(ids);
+        quickest = quickest.min(start.elapsed());
+        until(move || is_used_and_free(&rig)).await;
+    }
+    // The store cannot answer while this thread is in `drop`, so a drop that waited would reach its limit.
+    assert!(quickest < ms(500));
 }
 
 #[test]
@@ -107,7 +112,10 @@ fn the_drop_of_a_blocking_lease_returns_while_its_release_hangs() {
     rig.after_calls(move |call, _| {
         if call == Call::Swap { in_store.lock().map(drop).map_err(StoreError::fatal) } else { Ok(()) }
     });
+    let start = Instant::now();
     drop(ids);
+    // The call that hangs is given up only after 6 s.
+    assert!(start.elapsed() < ms(5000));
     eventually(|| is_used_and_free(&rig).then_some(()));
 }
 

@@ -1,6 +1,7 @@
 //! Stores that hang, dawdle, lose replies or contradict themselves.
 
 use std::{
+    collections::HashSet,
     error::Error,
     sync::{
         Arc, Mutex,
@@ -51,8 +52,8 @@ fn a_start_ends_with_paced_retries_whatever_the_store_does() {
 
 #[test]
 fn a_start_whose_replies_are_lost_holds_one_slot() {
-    for (nodes, replies) in [(0..=7, 12), (0..=0, 12)] {
-        let (rig, left) = (Rig::with_nodes(nodes), AtomicU32::new(replies));
+    for nodes in [0..=7, 0..=0] {
+        let (rig, left) = (Rig::with_nodes(nodes), AtomicU32::new(12));
         rig.after_calls(move |call, deadline| {
             let is_lost =
                 call == Call::Swap && left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok();
@@ -101,6 +102,22 @@ fn a_call_that_hangs_in_the_keeper_is_named_and_outlived() {
     clock.advance(ms(300));
     assert_eq!(ids.try_next_id().unwrap_err().kind(), MintErrorKind::LeaseExpired);
     assert!(ids.stats().lease_error().is_some() && !ids.stats().is_ready());
+}
+
+#[test]
+fn a_healthy_store_is_called_from_one_thread() {
+    let (rig, threads) = (Rig::with_nodes(0..=0), Arc::new(Mutex::new(HashSet::new())));
+    let seen = threads.clone();
+    rig.after_calls(move |_, _| {
+        seen.lock().unwrap().insert(thread::current().id());
+        Ok(())
+    });
+    let (clock, builder) = manual(1000);
+    let ids = builder.lease(rig).unwrap();
+    clock.advance(ms(15_000));
+    await_renewals(&ids, 1);
+    // So a process that can start no more threads goes on renewing.
+    assert_eq!(threads.lock().unwrap().len(), 1);
 }
 
 #[test]

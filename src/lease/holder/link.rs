@@ -110,7 +110,9 @@ impl Holder {
     ) -> Result<bool, LeaseError> {
         let (matched, history) =
             self.call(|store, deadline| store.swap_with_history(key, expected, new, deadline)).await?;
-        history.into_iter().for_each(|history| self.note_history(history));
+        if let Some(history) = history {
+            self.note_history(history);
+        }
         Ok(matched)
     }
 

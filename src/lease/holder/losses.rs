@@ -1,7 +1,8 @@
 //! Noticing that the store may have lost writes, and keeping newcomers out until that can do no harm.
 //!
 //! There are two signs: the store names another history, or our own record has gone back. Whoever sees one
-//! first stores a closure (see `closure.rs`). A holder that is secure goes on as before, and all others wait.
+//! first stores a closure (see `closure.rs`). A holder is *secure* while nobody can have taken its slot over, and
+//! then goes on as before. Any other is a *newcomer*, and waits.
 
 use std::time::Duration;
 
@@ -35,7 +36,7 @@ pub(super) struct Losses {
     record: HistoryRecord,
     /// The strongest since our slot was last confirmed.
     sign: Option<Sign>,
-    /// When the last confirmed write was sent.
+    /// When the last confirmed write was sent or, before there is one, when the holder was made.
     confirmed_at: Time,
     /// We saw a sign, and must make sure of a closure that began at this time or later.
     closure_due: Option<Timestamp>,
@@ -44,6 +45,10 @@ pub(super) struct Losses {
 }
 
 impl Losses {
+    pub(super) fn since(now: Time) -> Self {
+        Self { confirmed_at: now, ..Self::default() }
+    }
+
     pub(super) fn note_confirmation(&mut self, sent_at: Time) {
         (self.sign, self.confirmed_at) = (None, sent_at);
     }
@@ -97,7 +102,7 @@ impl Holder {
         let leeway =
             if self.losses.has_history_changed() { Micros::of(self.terms.skew) } else { Micros::ZERO };
         let earliest = Time(self.losses.confirmed_at.0.saturating_sub(leeway.0)).timestamp();
-        // So is a closure that we have outlived already.
+        // A closure that we have already outlived is about an earlier loss too.
         let outlived = self.confirmation.and_then(|confirmation| confirmation.outlived);
         let past_outlived = outlived.map_or(0, |closure| closure.from.unix_ms().saturating_add(1));
         self.losses.closure_due = Some(earliest.max(Timestamp::from_unix_ms(past_outlived)));
@@ -140,8 +145,10 @@ impl Holder {
             return Ok(0);
         };
         let now = self.now();
+        // Whoever stored it may have allowed for less skew than we do, as `init` does.
+        let needed = Closure::starting(closure.from, closure.length().duration().max(self.closure_length()));
         // A closure that we began now would be just as safe. So one from a clock that is ahead costs no more.
-        let latest = || (closure, closure.end().min(self.later_clock(now) + closure.length()));
+        let latest = || (closure, needed.end().min(self.later_clock(now) + needed.length()));
         let waiting_for =
             self.losses.waiting_for.filter(|(known, _)| *known == closure).unwrap_or_else(latest);
         let (_, end) = *self.losses.waiting_for.insert(waiting_for);
@@ -170,8 +177,11 @@ impl Holder {
                 self.losses.is_record_left() || !self.losses.is_covered(self.terms.namespace.max_window);
             self.losses.closure_due.take_if(|_| !must_close);
             if !self.losses.has_news() || self.store_history(found.as_deref(), must_close).await? {
-                let (closure, is_secure) = (self.losses.record.closure, self.is_secure());
-                self.confirmation.iter_mut().filter(|_| is_secure).for_each(|held| held.outlived = closure);
+                if self.is_secure()
+                    && let Some(held) = &mut self.confirmation
+                {
+                    held.outlived = self.losses.record.closure;
+                }
                 return Ok(());
             }
         }
@@ -183,8 +193,8 @@ impl Holder {
         let mut closure = None;
         if must_close {
             self.reread_namespace().await?;
-            let length = self.terms.namespace.max_window.saturating_add(self.terms.skew);
-            closure = Some(Closure::starting(self.later_clock(self.checked_now()?).timestamp(), length));
+            let from = self.later_clock(self.checked_now()?).timestamp();
+            closure = Some(Closure::starting(from, self.closure_length()));
         }
         let is_first_sign = self.losses.is_record_left() && self.last_node.is_none();
         let next = self.losses.record.next(self.losses.history.clone(), closure, self.nonces.next());
@@ -201,6 +211,10 @@ impl Holder {
         }
         (self.losses.record, self.losses.closure_due) = (next, None);
         Ok(true)
+    }
+
+    fn closure_length(&self) -> Duration {
+        self.terms.namespace.max_window.saturating_add(self.terms.skew)
     }
 
     /// Our time or the store's. A closure from a clock that is behind would be over too soon for everyone.

@@ -119,6 +119,7 @@ impl Holder {
         seed: u64,
     ) -> Self {
         Self {
+            losses: Losses::since(handle.now()),
             handle,
             fingerprint: terms.namespace.fingerprint(),
             terms,
@@ -129,7 +130,6 @@ impl Holder {
             confirmation: None,
             last_node: None,
             memory: Memory::default(),
-            losses: Losses::default(),
             sealed_at: None,
             counts: Counts::default(),
         }

@@ -97,7 +97,7 @@ impl Holder {
         self.counts.node_changes += u64::from(self.last_node.replace(node).is_some_and(|last| last != node));
         Progress::Acquired {
             floor: Tick(floor),
-            warning: std::mem::take(&mut self.memory).into_fault().or(self.losses.blindness()),
+            warning: self.losses.blindness().or(std::mem::take(&mut self.memory).into_fault()),
         }
     }
 

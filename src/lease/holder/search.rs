@@ -80,7 +80,12 @@ impl Holder {
         let (mut pass, mut unread) = (Pass::default(), &order[..]);
         let (mut batch, mut reads_for_better) = (FIRST_BATCH, READS_FOR_BETTER);
         while !unread.is_empty() && self.memory.stuck.len() < MOST_FAILED_SLOTS {
-            let read = self.read_batch(&unread[..batch.min(unread.len())], &mut pass).await?;
+            let asked = batch.min(unread.len());
+            let read = self.read_batch(&unread[..asked], &mut pass).await?;
+            if read == 0 {
+                batch = asked / 2;
+                continue;
+            }
             (unread, batch) = (&unread[read..], MOST_KEYS.min(2 * batch));
             reads_for_better -= u32::from(!pass.candidates.is_empty());
             if pass.has_ideal || reads_for_better == 0 || unread.is_empty() {
@@ -103,7 +108,7 @@ impl Holder {
         nodes
     }
 
-    /// Returns how many of `nodes` it has dealt with.
+    /// Returns how many of `nodes` it has dealt with: none if the store refused several, since any may be the cause.
     async fn read_batch(&mut self, nodes: &[u64], pass: &mut Pass) -> Step<usize> {
         match self.get_slots(nodes).await {
             Ok(values) => {
@@ -115,6 +120,7 @@ impl Holder {
                 self.try_candidates(pass).await?;
                 Err(error.into())
             }
+            Err(_) if nodes.len() > 1 => Ok(0),
             // It may concern this slot alone. If it is the whole store's, a few more end the pass.
             Err(error) => {
                 self.memory.note_stuck(nodes[0], error);
@@ -173,8 +179,10 @@ impl Holder {
     /// Ends the turn unless every candidate slips away.
     async fn try_candidates(&mut self, pass: &mut Pass) -> Step<()> {
         pass.has_ideal = false;
-        pass.candidates.sort_by_key(|(rank, _)| *rank);
-        for (_, slot) in std::mem::take(&mut pass.candidates) {
+        let mut candidates = std::mem::take(&mut pass.candidates);
+        candidates.sort_by_key(|(rank, _)| *rank);
+        while !candidates.is_empty() {
+            let (_, slot) = candidates.remove(0);
             let stuck = self.memory.stuck.len();
             if stuck >= MOST_FAILED_SLOTS {
                 break;
@@ -187,6 +195,10 @@ impl Holder {
                 Progress::Lost(_) => pass.held += u32::from(self.memory.stuck.len() == stuck),
                 progress => return Err(progress),
             }
+            // Others may be starting too. If all kept to one order, they would race for every slot in it.
+            let usable_at_once = candidates.partition_point(|(rank, _)| !matches!(rank, Rank::Usable(_)));
+            let ours = candidates.partition_point(|(rank, _)| *rank == Rank::Ours);
+            self.rng.shuffle(&mut candidates[ours..usable_at_once]);
         }
         Ok(())
     }

@@ -80,7 +80,9 @@ impl Keeper {
         let mailbox = Arc::new(Mailbox::default());
         *mailbox.lock() = Status { counts: holder.counts, floor, ..Status::default() };
         let worker = KeeperThread::new(mailbox.clone(), handle.clone());
-        trouble.into_iter().for_each(|trouble| worker.report(trouble, false));
+        if let Some(trouble) = trouble {
+            worker.report(trouble, false);
+        }
         let thread = thread::Builder::new().name("snowmint-keeper".into()).spawn(move || worker.work(holder));
         Ok(Self {
             handle,
@@ -150,5 +152,9 @@ impl Drop for Keeper {
 fn unreleased(trouble: Option<&LeaseError>) -> LeaseError {
     let cause = trouble.map_or("the lease store did not answer".into(), LeaseError::to_string);
     let message = format!("the node was not released, and will free itself when its window ends: {cause}");
-    trouble.cloned().into_iter().fold(LeaseError::new(LeaseErrorKind::Store, message), LeaseError::caused_by)
+    let error = LeaseError::new(LeaseErrorKind::Store, message);
+    match trouble {
+        Some(trouble) => error.caused_by(trouble.clone()),
+        None => error,
+    }
 }

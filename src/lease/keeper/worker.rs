@@ -67,7 +67,9 @@ impl KeeperThread {
         match success {
             Progress::Acquired { floor, warning } => {
                 self.mailbox.lock().floor = floor;
-                warning.into_iter().for_each(|fault| self.report(fault, false));
+                if let Some(fault) = warning {
+                    self.report(fault, false);
+                }
             }
             Progress::Idle(time) => thread::park_timeout(time.min(longest_sleep)),
             Progress::Released => self.outcome = Some(Ok(())),
@@ -119,16 +121,17 @@ impl KeeperThread {
 
 impl Drop for KeeperThread {
     fn drop(&mut self) {
-        let mut status = self.mailbox.lock();
         let outcome = self.outcome.take().unwrap_or_else(|| {
+            let error =
+                LeaseError::new(LeaseErrorKind::Store, "the lease store panicked, which ended the lease");
+            event!(error, "{error}");
+            self.mailbox.lock().trouble = Some(error.clone());
             // Nothing will renew the lease, so minting must fail for good and not ask for retries.
             self.mailbox.has_panicked.store(true, Relaxed);
             self.handle.seal();
-            let error =
-                LeaseError::new(LeaseErrorKind::Store, "the lease store panicked, which ended the lease");
-            Err(status.trouble.insert(error).clone())
+            Err(error)
         });
-        status.outcome = Some(outcome);
+        self.mailbox.lock().outcome = Some(outcome);
         self.mailbox.changed.notify_all();
     }
 }

@@ -5,6 +5,7 @@ use super::{
     stage::{NOW_TICK, Stage, refusal, turn},
     store::Shows,
 };
+use crate::Timestamp;
 use crate::lease::{
     Store,
     holder::Progress,
@@ -175,4 +176,38 @@ fn a_holder_that_was_silent_for_a_window_is_not_secure_though_its_clock_shows_ti
     let successor = take_over_and_forget(&stage);
     assert!(matches!(turn(&mut silent), Progress::Closed(_)));
     assert!(silent.reach(0).end <= successor.reach(0).start);
+}
+
+#[test]
+fn a_newcomer_waits_out_its_own_skew_though_the_closure_allowed_for_less() {
+    let stage = Stage::new(1, Shows::NewName);
+    stage.store.inside().fail_over(0);
+    turn(&mut stage.process(0));
+    // As `init` or a holder with a smaller skew would have stored it.
+    let bytes = stage.store.get(HISTORY_KEY, stage.time.instant()).unwrap().unwrap();
+    let mut record = HistoryRecord::parse(&bytes).unwrap();
+    let closure = record.closure.as_mut().unwrap();
+    closure.until = Timestamp::from_unix_ms(closure.from.unix_ms() + MAX_WINDOW / 1000);
+    let stored =
+        stage.store.compare_and_swap(HISTORY_KEY, Some(&bytes), &record.encode(), stage.time.instant());
+    assert_eq!(stored, Ok(true));
+
+    let wait = refusal(turn(&mut stage.process(1))).retry_after().unwrap();
+    assert_eq!(wait.as_micros() as u64, MAX_WINDOW + SKEW);
+}
+
+#[test]
+fn a_starter_does_not_take_an_old_closure_for_that_of_a_loss_that_it_saw() {
+    let stage = Stage::new(1, Shows::NewName);
+    stage.store.inside().fail_over(0);
+    turn(&mut stage.process(0));
+    stage.time.pass(10 * MAX_WINDOW);
+    stage.overwrite(0, NOW_TICK + 1000, true, None);
+    stage.store.inside().writes += 2;
+    let mut starter = stage.process(1);
+    assert!(matches!(turn(&mut starter), Progress::NoSlot { .. }));
+
+    // A restore to a position that is not behind the stored one, so only the starter can tell.
+    stage.store.inside().writes -= 1;
+    assert!(matches!(turn(&mut starter), Progress::Closed(_)));
 }

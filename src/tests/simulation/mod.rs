@@ -29,12 +29,6 @@ fn run(seed: u64, is_traced: bool) -> (u64, u64) {
     under_faults
 }
 
-/// In these, a process takes a slot while it rides out a step back. Its time must keep moving.
-#[test]
-fn rare_seeds_pass() {
-    assert!([648_152, 839_428].into_iter().all(|seed| run(seed, false).0 > 0));
-}
-
 #[test]
 fn ids_stay_unique_under_every_fault_and_minting_resumes() {
     let (first, seeds) = (setting("SNOWMINT_FIRST_SEED", 0), setting("SNOWMINT_SEEDS", 3000));

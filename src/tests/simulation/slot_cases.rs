@@ -218,3 +218,49 @@ fn a_starter_knows_its_own_record_in_a_slot_that_it_gave_up_on() {
     assert!(stage.stored(0).held, "a delayed write has landed");
     assert!(matches!(turn(&mut process), Progress::Acquired { .. }) && process.mint(1).is_some());
 }
+
+#[test]
+fn time_keeps_moving_through_a_step_back_that_follows_a_change_of_slot() {
+    let stage = Stage::new(1, Shows::Nothing);
+    let mut process = stage.holder(0);
+    process.mint(1).unwrap();
+    let time_a_tick_apart_when_behind = |process: &mut super::process::Process| {
+        process.set_clock_error(-100 * WINDOW as i64);
+        let earlier = process.now();
+        stage.pass_ticks(1);
+        let later = process.now();
+        process.set_clock_error(0);
+        later - earlier
+    };
+    assert!(time_a_tick_apart_when_behind(&mut process) > 0);
+    stage.pass_ticks(100);
+    stage.overwrite(0, NOW_TICK + 100, false, None);
+    assert!((0..3).any(|_| matches!(turn(&mut process), Progress::Acquired { .. })));
+    assert!(time_a_tick_apart_when_behind(&mut process) > 0);
+}
+
+#[test]
+fn a_search_ends_when_its_time_is_up() {
+    let stage = Stage::new(1, Shows::Nothing);
+    let mut process = stage.process(0);
+    process.holder().give_up_after(std::time::Duration::from_micros(TICK));
+    stage.pass_ticks(2);
+    assert!(refusal(turn(&mut process)).to_string().contains("too slow"));
+}
+
+#[test]
+fn starters_who_lose_a_race_do_not_all_turn_to_the_same_slot() {
+    let second_choice = |seed| {
+        let stage = Stage::new(8, Shows::Nothing);
+        (0..8).for_each(|node| stage.overwrite(node, 100 - node, false, None));
+        let mut process = stage.process(seed);
+        // Through the reads, and up to the swap of its favourite.
+        while stage.store.inside().slot_reads < 8 {
+            assert!(process.step().is_none());
+        }
+        stage.overwrite(0, NOW_TICK + 12, true, None);
+        assert!(matches!(turn(&mut process), Progress::Acquired { .. }));
+        process.node()
+    };
+    assert!((0..10).map(second_choice).any(|node| node > 1));
+}

@@ -84,6 +84,7 @@ pub struct Inside {
     pub shows: Shows,
     pub failovers: u64,
     pub writes: u64,
+    pub slot_reads: u64,
     /// Writes of a new closure.
     pub closures: u64,
     /// How far its clock is ahead, if it has one.
@@ -208,6 +209,7 @@ impl WildStore {
             shows,
             failovers: 0,
             writes: 0,
+            slot_reads: 0,
             closures: 0,
             clock_error: None,
             script: VecDeque::new(),
@@ -238,6 +240,7 @@ fn timeout<T>() -> Result<T, StoreError> {
 impl Store for WildStore {
     fn get(&self, key: &str, _: Instant) -> Result<Option<Vec<u8>>, StoreError> {
         let inside = &mut *self.inside();
+        inside.slot_reads += u64::from(key.starts_with("slot-"));
         let stale = Fate::Stale(inside.rng.usize(..6));
         // Scripts are about slots, so the reads of other keys do not use them up.
         let is_scripted_away = !inside.script.is_empty() && !key.starts_with("slot-");

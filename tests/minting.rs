@@ -109,7 +109,8 @@ struct Frozen(Arc<AtomicUsize>);
 impl Clock for Frozen {
     fn now(&self) -> SystemTime {
         self.0.fetch_add(1, Relaxed);
-        at(100)
+        // So near the next tick that a call would spin, not sleep.
+        at(100) + Duration::from_micros(999)
     }
 }
 

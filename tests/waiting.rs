@@ -70,8 +70,9 @@ fn a_thread_that_waits_is_left_an_id() {
         let waiter = scope.spawn(|| ids.next_id().unwrap());
         eventually(|| (ids.stats().waits() == 1).then_some(()));
         clock.advance(ms(1));
-        assert_eq!(drain(&ids), 63);
+        let before_it_returned = drain(&ids);
         assert_eq!(ids.layout().decode(waiter.join().unwrap()).unwrap().tick(), 101);
+        assert_eq!(before_it_returned + drain(&ids), 63);
     });
 }
 

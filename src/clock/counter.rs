@@ -1,4 +1,4 @@
-//! Time from the CPU's counter, anchored to the OS clock so often that a bad counter cannot matter.
+//! Time from the CPU's counter, checked against the OS clock after each 2 ms that it counts.
 
 use std::sync::{
     OnceLock,

@@ -75,7 +75,10 @@ impl TimeSource for Source {
     fn check(&self, stamp: Stamp) -> Result<(), Mark> {
         match (&self.ticker, &self.counter) {
             // A fork changes the beat, so this needs no check of its own.
-            (Some(_), _) => Some(BEAT.mark()).filter(|mark| mark.0 != stamp.0).map_or(Ok(()), Err),
+            (Some(_), _) => {
+                let mark = BEAT.mark();
+                if mark.0 == stamp.0 { Ok(()) } else { Err(mark) }
+            }
             (None, Some(counter)) if self.process.is_current() => counter.check(stamp),
             (None, _) => Err(Mark::NONE),
         }

@@ -27,7 +27,17 @@ pub(super) enum Problem {
     Conflict { nodes: RangeInclusive<u64>, max_lead: Duration, conflict: Conflict },
 }
 
-/// The cause of a [`BuildError`], which has an example.
+/// The cause of a [`BuildError`].
+///
+/// ```
+/// use snowmint::{BuildErrorKind, Generator, Layout};
+///
+/// let from_the_future = Layout::DEFAULT.compose("2090-01-01".parse()?, 0, 0)?;
+/// let error = Generator::builder().after(from_the_future).build(1).unwrap_err();
+/// assert_eq!(error.kind(), BuildErrorKind::ClockBehind);
+/// assert!(error.retry_after().is_some());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BuildErrorKind {
@@ -52,7 +62,7 @@ impl BuildError {
         }
     }
 
-    /// When the same settings will work, or `None` if they never will.
+    /// When the same settings will work, or `None` if waiting will not help.
     pub fn retry_after(&self) -> Option<Duration> {
         match &self.0 {
             Problem::Clock(error) => error.retry_after(),

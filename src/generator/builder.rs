@@ -77,6 +77,17 @@ impl Builder {
     /// How long a call waits for a tick or a lease renewal. Default: 1 s or two ticks, whichever is longer.
     ///
     /// The [guarantees](crate::guarantees#how-long-a-call-waits) say how that time is counted.
+    ///
+    /// ```
+    /// use snowmint::{Generator, ManualClock, MintErrorKind};
+    /// use std::time::{Duration, SystemTime};
+    ///
+    /// let stopped = ManualClock::new(SystemTime::now());
+    /// let ids = Generator::builder().clock(stopped).max_wait(Duration::from_millis(5)).build(1)?;
+    /// ids.reserve(4096)?; // the whole tick, and the next never comes
+    /// assert_eq!(ids.next_id().unwrap_err().kind(), MintErrorKind::Exhausted);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn max_wait(mut self, max_wait: Duration) -> Self {
         self.max_wait = Some(max_wait);
         self
@@ -86,7 +97,8 @@ impl Builder {
     ///
     /// Minting resumes by itself as the gap closes. By default a step back is ridden out, which is just as
     /// safe: use this if you treat it as an incident. The first call of each tick then reads the OS's clocks
-    /// up to three times. The [guarantees](crate::guarantees#the-clock) say which steps are seen.
+    /// up to three times, on every generator of this node, until the process ends.
+    /// The [guarantees](crate::guarantees#the-clock) say which steps are seen.
     ///
     /// ```
     /// use snowmint::{Generator, ManualClock, MintErrorKind};
@@ -105,7 +117,8 @@ impl Builder {
         self
     }
 
-    /// Start quiet ticks at a pseudo-random sequence number, so that `id % n` is even. Default: false.
+    /// Start quiet ticks at a pseudo-random sequence number, so that `id % n` spreads IDs evenly over shards.
+    /// That needs a layout whose lowest field is the sequence. Default: false.
     ///
     /// The start lies in the lowest quarter of the sequence. After a tick that was more than half used it
     /// is 0, so capacity under load is unchanged.

@@ -16,8 +16,8 @@ use crate::MintError;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FillError {
-    pub(crate) filled: usize,
-    pub(crate) cause: MintError,
+    pub(super) filled: usize,
+    pub(super) cause: MintError,
 }
 
 impl FillError {

@@ -38,7 +38,9 @@ impl Builder {
         let lease = lease.into();
         on_own_thread(move || {
             let generator = self.lease(lease)?;
-            generator.shared.keeper.iter().for_each(|keeper| keeper.never_block_on_drop());
+            if let Some(keeper) = &generator.shared.keeper {
+                keeper.never_block_on_drop();
+            }
             Ok(generator)
         })
         .await
@@ -78,7 +80,9 @@ async fn on_own_thread<T: Send + 'static>(
         handover.outcome = Some(outcome);
         let waker = handover.waker.take();
         drop(handover);
-        waker.into_iter().for_each(Waker::wake);
+        if let Some(waker) = waker {
+            waker.wake();
+        }
     };
     thread::Builder::new().name("snowmint-lease".into()).spawn(run).map_err(no_thread)?;
     let outcome = poll_fn(|context| {

@@ -33,12 +33,7 @@ use crate::{
     clock::source::Source,
     lease::keeper::Keeper,
     mint::{
-        backoff::Backoff,
-        error::Refusal,
-        minter::{Minter, Miss},
-        queue::Turn,
-        sequence::Want,
-        state::SharedState,
+        backoff::Backoff, error::Refusal, minter::Minter, queue::Turn, sequence::Want, state::SharedState,
         step::Rules,
     },
 };
@@ -101,27 +96,14 @@ impl Generator {
     /// If the wait would be longer than `max_wait`, or for another [`MintErrorKind`](crate::MintErrorKind).
     #[inline]
     pub fn next_id(&self) -> Result<Id, MintError> {
-        match self.shared.minter.next_in_open_tick() {
-            Ok(id) => Ok(id.into()),
-            Err(miss) => self.next_id_after(miss),
-        }
+        self.mint().or_else(|refusal| self.wait_for_id(refusal))
     }
 
-    /// Kept out of `next_id`, so that what is inlined into the user's code stays small. It is not
-    /// `#[cold]`: in most servers nearly every call comes here.
-    #[inline(never)]
-    fn next_id_after(&self, miss: Miss) -> Result<Id, MintError> {
-        match self.shared.minter.next_by_the_clock(miss) {
-            Some(id) => Ok(id.into()),
-            None => self.next_id_slowly(miss),
-        }
-    }
-
+    /// Kept out of `next_id`, so that what is inlined into the user's code stays small.
     #[cold]
     #[inline(never)]
-    fn next_id_slowly(&self, miss: Miss) -> Result<Id, MintError> {
-        let minted = self.shared.minter.claim_one(miss).map(Id::from);
-        minted.or_else(|refusal| self.shared.wait(refusal, 1, |turn| self.mint_in_turn(turn)))
+    fn wait_for_id(&self, refusal: Refusal) -> Result<Id, MintError> {
+        self.shared.wait(refusal, 1, |turn| self.mint_in_turn(turn))
     }
 
     /// The next ID. Lock-free, and never waits.
@@ -287,12 +269,12 @@ impl Generator {
         &self.shared.layout
     }
 
-    /// Counters and health. The common call does nothing to keep them.
+    /// Counters and health. Keeping them costs nothing on a call that gets its ID at once.
     pub fn stats(&self) -> Stats {
         Stats::of(&self.shared)
     }
 
-    /// The three tries of `next_id`, without its waiting.
+    /// One ID, without waiting.
     #[inline]
     fn mint(&self) -> Result<Id, Refusal> {
         let minter = &self.shared.minter;

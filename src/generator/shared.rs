@@ -22,11 +22,11 @@ use crate::{
 /// The minter's first fields are read by every call. The order keeps them far from what gets written: the
 /// counters here, and the `Arc`'s count in front.
 #[repr(C)]
-pub(crate) struct Shared {
+pub(super) struct Shared {
     /// Dropping it releases the lease.
     pub(super) keeper: Option<Box<Keeper>>,
     pub(super) layout: Layout,
-    pub(crate) minter: Minter<Source>,
+    pub(super) minter: Minter<Source>,
     max_wait: Duration,
     pub(super) waits: AtomicU64,
     pub(super) failed_calls: AtomicU64,

@@ -45,7 +45,7 @@ impl Stats {
         let step = minter.step(word, &now, Want::ONE);
         let is_ready = match step {
             Ok(_) => true,
-            // The tick is full, and the next one is due and leased.
+            // The tick is used up, and the next one is due and leased.
             Err(Refusal::Exhausted { tick, wait }) => {
                 wait.duration() <= shared.layout.tick() && tick < grant.end
             }
@@ -97,7 +97,7 @@ impl Stats {
         self.nodes.clone()
     }
 
-    /// Whether a call would succeed now, or after waiting out a full tick. For a readiness probe.
+    /// Whether a call would get an ID now, or at worst when the next tick begins. For a readiness probe.
     ///
     /// ```
     /// use snowmint::lease::{Lease, MemoryStore, Namespace};
@@ -113,13 +113,14 @@ impl Stats {
         self.is_ready
     }
 
-    /// Calls that had to wait, on this generator, its clones and its handles.
+    /// Calls that had to wait, on this generator, its clones and its handles. A `fill` counts once for each tick
+    /// that it waits for.
     pub fn waits(&self) -> u64 {
         self.waits
     }
 
     /// Calls that returned an error, on this generator, its clones and its handles. That includes a call
-    /// such as `try_next_id` that met a full tick.
+    /// such as `try_next_id` that found the tick used up.
     pub fn failed_calls(&self) -> u64 {
         self.failed_calls
     }
@@ -135,6 +136,19 @@ impl Stats {
     }
 
     /// How far new IDs are ahead of the wall clock, through borrowing or a rollback.
+    ///
+    /// ```
+    /// use snowmint::{Generator, ManualClock};
+    /// use std::time::{Duration, SystemTime};
+    ///
+    /// let now = SystemTime::now();
+    /// let clock = ManualClock::new(now);
+    /// let ids = Generator::builder().clock(clock.clone()).build(1)?;
+    /// ids.next_id()?;
+    /// clock.set(now - Duration::from_secs(60));
+    /// assert_eq!(ids.stats().lead(), Duration::from_secs(60));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn lead(&self) -> Duration {
         self.lead
     }
@@ -152,8 +166,8 @@ impl Stats {
         self.lease_time_left
     }
 
-    /// The lease's latest trouble, until a renewal succeeds. There is one whenever calls fail for the lease's
-    /// sake, short of a release. The text is for people.
+    /// Why the lease is in trouble, until a renewal succeeds. It is `Some` whenever calls fail because of the
+    /// lease, except after `release`. The text is for people.
     pub fn lease_error(&self) -> Option<&str> {
         self.lease_error.as_deref()
     }

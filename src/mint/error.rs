@@ -115,7 +115,7 @@ impl MintError {
         }
     }
 
-    /// When to try again, or `None` if this generator will never mint again.
+    /// When to try again, or `None` if waiting will not help.
     pub fn retry_after(&self) -> Option<Duration> {
         match self.0 {
             Refusal::Exhausted { wait, .. } => Some(wait.duration()),

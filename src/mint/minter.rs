@@ -78,7 +78,7 @@ impl<T: TimeSource> Minter<T> {
     /// Read the time, step, swap: one try, and only where nothing is unusual. That keeps the code short,
     /// which matters most to a call that finds the processor's caches cold.
     #[inline(always)]
-    pub(crate) fn next_by_the_clock(&self, miss: Miss) -> Option<u64> {
+    fn next_by_the_clock(&self, miss: Miss) -> Option<u64> {
         let Miss::NeedsClock(mark) = miss else { return None };
         if self.source.is_inherited() || !self.rules.are_plain() || !self.state.queue.is_empty() {
             return None;
@@ -106,7 +106,8 @@ impl<T: TimeSource> Minter<T> {
         self.claim_at(self.now(mark)?, want, turn)
     }
 
-    /// The second and third tries, after `next_in_open_tick` ended with `miss`.
+    /// The second and third tries, after `next_in_open_tick` ended with `miss`. It is not `#[cold]`: in most
+    /// servers nearly every call comes here.
     #[inline(never)]
     pub(crate) fn next_after(&self, miss: Miss) -> Result<u64, Refusal> {
         self.next_by_the_clock(miss).map_or_else(|| self.claim_one(miss), Ok)
@@ -114,7 +115,8 @@ impl<T: TimeSource> Minter<T> {
 
     /// `claim` for one ID, after the quick tries ended with `miss`.
     #[cold]
-    pub(crate) fn claim_one(&self, miss: Miss) -> Result<u64, Refusal> {
+    #[inline(never)]
+    fn claim_one(&self, miss: Miss) -> Result<u64, Refusal> {
         if miss == Miss::Lost {
             let mut backoff = self.backoff;
             self.back_off(&mut backoff);

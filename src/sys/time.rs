@@ -27,12 +27,15 @@ pub(crate) fn sleep(duration: Duration) -> bool {
         return true;
     }
     let start = Instant::now();
-    while let Some(seen) = Some(start.elapsed()).filter(|elapsed| *elapsed < duration) {
+    loop {
+        let seen = start.elapsed();
+        if seen >= duration {
+            return true;
+        }
         if (0..READINGS_OF_A_STOPPED_CLOCK).all(|_| start.elapsed() == seen) {
             return false;
         }
     }
-    true
 }
 
 /// Keeps the core busy for a moment. Under loom it does nothing: a pause changes timing, not what can happen.

@@ -7,9 +7,9 @@ spec:
   serviceName: invoices
   replicas: 3
   podManagementPolicy: Parallel
-  # Nodes 64 to 66. Every workload that mints into one ID space needs a range of its own.
+  # Nodes 512 to 514. Every workload that mints into one ID space needs a range of its own.
   ordinals:
-    start: 64
+    start: 512
   selector:
     matchLabels: {app: invoices}
   template:

@@ -6,12 +6,7 @@ use crate::failure::{CREATE, Failure};
 
 /// The URL may hold a password, so no message repeats it.
 pub fn open(url: &str) -> Result<Box<dyn Store>, Failure> {
-    snowmint_url::open(url).map_err(|error| match error.missing_feature() {
-        Some(feature) => Failure::usage(format_args!(
-            "this build lacks that store: install snowmint-cli with --features {feature}"
-        )),
-        None => Failure::usage(error),
-    })
+    snowmint_url::open(url).map_err(Failure::usage)
 }
 
 /// A missing namespace is most often a wrong path, so name it. Only a file URL is sure to hold no password.

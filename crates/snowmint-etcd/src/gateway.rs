@@ -14,7 +14,7 @@ use ureq::{
 
 use crate::reply::{self, Reply};
 
-/// Far above any reply about one record.
+/// Above the reply to a batch of the largest values, in base64.
 const LARGEST_REPLY: u64 = 1 << 20;
 
 pub(crate) struct Dialer {

@@ -75,7 +75,7 @@ impl EtcdStore {
     /// or a certificate cannot be read.
     pub fn new(url: &str) -> Result<Self, StoreError> {
         let url = Url::parse(url, &SYNTAX)?;
-        let namespace = Namespace::new(&url.path)?;
+        let namespace = Namespace::from_path(&url.path)?;
         let identity = Identity::find(("cert", url.parameter("cert")), ("key", url.parameter("key")))?;
         let trust = match Trust::from_url(&url)? {
             None if identity.is_some() && url.parameter("tls").is_some() => {

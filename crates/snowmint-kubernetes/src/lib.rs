@@ -67,11 +67,14 @@ impl KubernetesStore {
     /// set, it is the cluster of the pod that this runs in, with the pod's service account. `~/.kube/config` is
     /// read only if `KUBECONFIG` names it.
     ///
+    /// When it first connects, it installs ring as the process's rustls provider if there is none. So install
+    /// your own before that.
+    ///
     /// # Errors
     ///
     /// If the URL is malformed, or the environment names no usable cluster.
     pub fn new(url: &str) -> Result<Self, StoreError> {
-        let path = url.split_once("://").filter(|(scheme, _)| scheme.eq_ignore_ascii_case("k8s"));
+        let path = url.trim().split_once("://").filter(|(scheme, _)| scheme.eq_ignore_ascii_case("k8s"));
         let (_, path) = path.ok_or_else(|| malformed("does not start with k8s://"))?;
         // Checked first, so that no later message repeats a password.
         if path.contains(['@', ':', '?']) {
@@ -87,7 +90,8 @@ impl KubernetesStore {
         Ok(Self { route: Route::Own(Box::new(Failover::new(dialer, endpoints))), names })
     }
 
-    /// A store that uses the application's client.
+    /// A store that uses the application's client, which is one of kube 5. A new major version of kube will take
+    /// one of this crate too.
     ///
     /// Requests run on the tokio runtime that this is called in. So do not block that runtime while they are
     /// due: use `lease_async` and `release_async`, and call `lease::init` or `lease::list` in `spawn_blocking`.
@@ -149,7 +153,7 @@ impl Store for KubernetesStore {
         Ok(self.swap_many(&[Swap::new(key, expected, new)], deadline)? == [true])
     }
 
-    /// The `Date` header of the API server's reply, which counts whole seconds.
+    /// The `Date` header of the API server's reply, rounded up to a second.
     fn now(&self, deadline: Instant) -> Result<Option<SystemTime>, StoreError> {
         self.call(deadline, Objects::now)
     }

@@ -3,7 +3,10 @@
 //! A record is the annotation `snowmint-record`, in base64. The object's own fields are left empty, so nothing
 //! in the cluster takes it for a lease that can expire.
 
-use std::{collections::HashMap, time::SystemTime};
+use std::{
+    collections::HashMap,
+    time::{Duration, SystemTime},
+};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use futures_util::future::try_join_all;
@@ -67,7 +70,9 @@ impl Objects {
     pub(crate) async fn now(self) -> Result<Option<SystemTime>, StoreError> {
         let reply = self.visit("/version").await?;
         let date = reply.headers().get(DATE).and_then(|date| date.to_str().ok());
-        Ok(date.and_then(|date| httpdate::parse_http_date(date).ok()))
+        let second = date.and_then(|date| httpdate::parse_http_date(date).ok());
+        // Rounded down, it would make a correct clock look fast.
+        Ok(second.map(|second| second + Duration::from_secs(1)))
     }
 
     /// Only the API server's own word means that an object is absent. A proxy's 404 does not.

@@ -17,10 +17,15 @@ impl Namespace {
 
     /// Checks the name.
     pub fn new(name: &str) -> Result<Self, StoreError> {
-        if name.is_empty() {
+        check("namespace", name).map(|()| Self(name.into()))
+    }
+
+    /// `new`, for a name that is a URL's path.
+    pub fn from_path(path: &str) -> Result<Self, StoreError> {
+        if path.is_empty() {
             return Err(StoreError::fatal("the URL has no namespace: write HOST:PORT/NAMESPACE"));
         }
-        check("namespace", name).map(|()| Self(name.into()))
+        Self::new(path)
     }
 
     /// The name alone.

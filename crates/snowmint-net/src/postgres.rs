@@ -12,9 +12,6 @@ pub const CREATE: &str = "CREATE TABLE IF NOT EXISTS snowmint_leases (
 /// Takes the namespace and the keys (`text[]`). Gives a row of key and value for each key that exists.
 pub const SELECT: &str = "SELECT key, value FROM snowmint_leases WHERE namespace = $1 AND key = ANY ($2)";
 
-/// Gives the server's time.
-pub const NOW: &str = "SELECT clock_timestamp()";
-
 /// Gives two booleans: the server is read-only, and the table is unlogged.
 pub const CHECK_SERVER: &str = "SELECT current_setting('transaction_read_only') = 'on',
     EXISTS (SELECT FROM pg_class WHERE oid = to_regclass('snowmint_leases') AND relpersistence = 'u')";

@@ -60,13 +60,8 @@ impl Trust {
         Arc::new(ring::default_provider())
     }
 
-    /// For a client that takes a configuration. The certificate and the host name are checked.
-    pub fn client_config(&self) -> Result<ClientConfig, StoreError> {
-        self.client_config_with(CertificateCheck::ChainAndName, None)
-    }
-
-    /// The same with a chosen check, and perhaps a certificate of the client's own.
-    pub fn client_config_with(
+    /// For a client that takes a configuration. `identity` is a certificate of the client's own.
+    pub fn client_config(
         &self,
         check: CertificateCheck,
         identity: Option<&Identity>,

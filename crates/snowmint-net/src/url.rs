@@ -32,6 +32,8 @@ pub struct Endpoint {
 /// `SCHEME://[USER[:PASSWORD]@]HOST[:PORT][,...][/PATH][?NAME=VALUE[&...]]`, percent-decoded.
 #[derive(Debug)]
 pub struct Url {
+    /// In lower case.
+    pub scheme: &'static str,
     /// Never empty.
     pub user: Option<String>,
     /// Never empty.
@@ -56,9 +58,10 @@ impl Url {
     }
 
     fn split(url: &str, syntax: &Syntax) -> Result<Self, String> {
-        let Outline { user, password, hosts, path, query } = Outline::of(url, syntax.schemes)?;
+        let Outline { scheme, user, password, hosts, path, query } = Outline::of(url, syntax.schemes)?;
         let endpoints = hosts.split(',').map(|host| Endpoint::parse(host, syntax.default_port));
         Ok(Self {
+            scheme,
             user,
             password,
             endpoints: endpoints.collect::<Result<_, _>>()?,
@@ -70,6 +73,8 @@ impl Url {
 
 /// A URL cut into its parts, for a store that has its own rules for hosts and parameters.
 pub struct Outline<'a> {
+    /// In lower case.
+    pub scheme: &'static str,
     /// Decoded, and never empty.
     pub user: Option<String>,
     /// Decoded, and never empty.
@@ -84,12 +89,14 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     /// `schemes` are in lower case.
-    pub fn of(url: &'a str, schemes: &[&str]) -> Result<Self, String> {
+    pub fn of(url: &'a str, schemes: &[&'static str]) -> Result<Self, String> {
         // A URL that was read from a file, such as a Kubernetes secret, often ends with a line break.
-        let (_, rest) = url
+        let (scheme, rest) = url
             .trim()
             .split_once("://")
-            .filter(|(scheme, _)| schemes.contains(&&*scheme.to_ascii_lowercase()))
+            .and_then(|(typed, rest)| {
+                Some((*schemes.iter().find(|known| known.eq_ignore_ascii_case(typed))?, rest))
+            })
             .ok_or_else(|| format!("the URL does not start with {}://", schemes[0]))?;
         let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         if login.contains(['/', '?']) {
@@ -99,6 +106,7 @@ impl<'a> Outline<'a> {
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
         Ok(Self {
+            scheme,
             user: Some(decode(user, "user")?).filter(|user| !user.is_empty()),
             password: Password::new(decode(password, "password")?),
             hosts,

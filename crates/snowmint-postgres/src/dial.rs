@@ -1,6 +1,9 @@
 //! Connecting to one server.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use snowmint::lease::StoreError;
 use snowmint_net::{BlockingClient, Dial, Endpoint, transport_error};
@@ -8,6 +11,7 @@ use tokio::net::lookup_host;
 use tokio_postgres::{Config, Error, config::SslMode};
 
 use crate::{
+    addresses::first_that_answers,
     cancel::{Address, Canceller},
     encryption::Encryption,
     error::{connect_error, may_be_about_encryption},
@@ -44,13 +48,16 @@ impl Dialer {
     }
 
     /// Tries each address of the host, until one takes writes.
-    async fn connect(&self, endpoint: &Endpoint) -> Result<Table, StoreError> {
+    async fn connect(&self, endpoint: &Endpoint, deadline: Instant) -> Result<Table, StoreError> {
         let Endpoint { host, port } = endpoint;
+        // The driver applies `connect_timeout` to the socket alone, and libpq to the login too.
+        let limit = self.config.get_connect_timeout().copied().unwrap_or(Duration::MAX);
         #[cfg(unix)]
         if host.starts_with('/') {
             let socket = Address::Unix(format!("{host}/.s.PGSQL.{port}"));
             // As in libpq, `sslmode` does not apply to a Unix socket.
-            return self.connect_to(endpoint, &socket, SslMode::Disable, None).await;
+            let connect = async |socket| self.connect_to(endpoint, &socket, SslMode::Disable, None).await;
+            return first_that_answers(vec![socket], deadline, limit, connect).await;
         }
         let addresses = match self.config.get_hostaddrs() {
             [address] => vec![(*address, *port).into()],
@@ -59,14 +66,8 @@ impl Dialer {
             }
         };
         let Encryption { first, second, .. } = self.encryption;
-        let mut outcome = Err(StoreError::retryable("the host has no address"));
-        for address in addresses {
-            outcome = self.connect_to(endpoint, &Address::Tcp(address), first, second).await;
-            if !outcome.as_ref().is_err_and(StoreError::is_retryable) {
-                break;
-            }
-        }
-        outcome
+        let connect = async |address| self.connect_to(endpoint, &Address::Tcp(address), first, second).await;
+        first_that_answers(addresses, deadline, limit, connect).await
     }
 
     async fn connect_to(
@@ -113,13 +114,7 @@ impl Dial for Dialer {
 
     fn dial(&self, endpoint: &Endpoint, deadline: Instant) -> Result<Session, StoreError> {
         self.abandoned.wait_for_room(endpoint, deadline)?;
-        // The driver applies `connect_timeout` to the socket alone, and libpq to the login too.
-        let timeout =
-            self.config.get_connect_timeout().and_then(|timeout| Instant::now().checked_add(*timeout));
-        let table = BlockingClient::connect(
-            timeout.map_or(deadline, |limit| limit.min(deadline)),
-            self.connect(endpoint),
-        )?;
+        let table = BlockingClient::connect(deadline, self.connect(endpoint, deadline))?;
         Ok(Session::new(table, endpoint.clone(), self.abandoned.clone()))
     }
 }

@@ -63,7 +63,7 @@ impl Encryption {
             (Disable, None) => None,
             _ => Identity::find(("sslcert", certificate.as_deref()), ("sslkey", key.as_deref()))?,
         };
-        let mut config = trust.client_config_with(check, identity.as_ref())?;
+        let mut config = trust.client_config(check, identity.as_ref())?;
         // The server insists on this with `sslnegotiation=direct`.
         config.alpn_protocols = vec![b"postgresql".to_vec()];
         if first != Require && parameters.get("sslnegotiation") == Some("direct") {

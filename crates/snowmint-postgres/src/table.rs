@@ -119,7 +119,7 @@ impl Table {
     }
 
     pub(crate) async fn now(&self) -> Result<SystemTime, StoreError> {
-        let row = self.client.query_typed_one(sql::NOW, &[]).await;
+        let row = self.client.query_typed_one("SELECT clock_timestamp()", &[]).await;
         row.and_then(|row| row.try_get(0)).map_err(store_error)
     }
 

@@ -153,5 +153,5 @@ fn tls(url: &Url, uses_tls: bool) -> Result<Option<TlsConnector>, StoreError> {
     }
     let identity = Identity::find(("cert", url.parameter("cert")), ("key", url.parameter("key")))?;
     let trust = Trust::load(url.parameter("ca"))?;
-    Ok(Some(Arc::new(trust.client_config_with(CertificateCheck::ChainAndName, identity.as_ref())?).into()))
+    Ok(Some(Arc::new(trust.client_config(CertificateCheck::ChainAndName, identity.as_ref())?).into()))
 }

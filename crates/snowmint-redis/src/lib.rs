@@ -69,14 +69,18 @@ impl RedisStore {
     ///
     /// If the URL is malformed or has another parameter, or a file that it names cannot be read.
     pub fn new(url: &str) -> Result<Self, StoreError> {
-        let uses_tls = url.split_once(':').is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("rediss"));
         let url = Url::parse(url, &SYNTAX)?;
         let hash = Hash::new(&Namespace::new(url.parameter("namespace").unwrap_or("default"))?);
-        Ok(Self { servers: Failover::new(Dialer::from_url(&url, uses_tls)?, url.endpoints), hash })
+        Ok(Self {
+            servers: Failover::new(Dialer::from_url(&url, url.scheme == "rediss")?, url.endpoints),
+            hash,
+        })
     }
 
     /// A store with the address, login and TLS settings of the application's client. For TLS, the `redis` crate
     /// needs its feature `tokio-rustls-comp` or `tokio-native-tls-comp`.
+    ///
+    /// The client is one of redis 1. A new major version of that crate will take one of this crate too.
     ///
     /// ```
     /// use snowmint_redis::RedisStore;
@@ -91,10 +95,6 @@ impl RedisStore {
     ///
     /// If `namespace` is not 1 to 64 ASCII letters, digits, `-`, `_` or `.`, or starts with `.`.
     pub fn from_client(client: Client, namespace: &str) -> Result<Self, StoreError> {
-        // `Namespace` words its complaint about an empty name for a URL.
-        if namespace.is_empty() {
-            return Err(StoreError::fatal("the namespace is empty"));
-        }
         let hash = Hash::new(&Namespace::new(namespace)?);
         let endpoints = vec![dial::endpoint_of(&client)];
         Ok(Self { servers: Failover::new(Dialer::Client(client), endpoints), hash })

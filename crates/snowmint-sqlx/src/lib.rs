@@ -18,11 +18,13 @@
 //! # }
 //! ```
 //!
+//! The pool is one of sqlx 0.9. A later sqlx that breaks with it will take a new major version of this crate.
+//!
 //! | cargo feature | gives |
 //! |---|---|
 //! | `postgres` (default) | `SqlxStore::postgres` |
 //! | `mysql` (default) | `SqlxStore::mysql` |
-//! | `mysql-url` | `SqlxStore::from_url`, and sqlx's TLS through rustls and ring |
+//! | `mysql-url` | `SqlxStore::mysql_url`, and sqlx's TLS through rustls and ring |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg(any(feature = "mysql", feature = "postgres"))]
@@ -83,7 +85,7 @@ impl SqlxStore {
     pub fn postgres(pool: sqlx::PgPool, namespace: &str) -> Result<Self, StoreError> {
         let options = pool.connect_options();
         let server = format!("{}:{}", options.get_host(), options.get_port());
-        let table = postgres::PostgresTable::new(checked(namespace)?);
+        let table = postgres::PostgresTable::new(Namespace::new(namespace)?);
         Ok(Self { route: Box::new(Pooled::new(pool, table, server)?) })
     }
 
@@ -115,7 +117,7 @@ impl SqlxStore {
     pub fn mysql(pool: sqlx::MySqlPool, namespace: &str) -> Result<Self, StoreError> {
         let options = pool.connect_options();
         let server = format!("{}:{}", options.get_host(), options.get_port());
-        let table = mysql::MySqlTable::new(checked(namespace)?);
+        let table = mysql::MySqlTable::new(Namespace::new(namespace)?);
         Ok(Self { route: Box::new(Pooled::new(pool, table, server)?) })
     }
 
@@ -136,8 +138,8 @@ impl SqlxStore {
     /// ```
     /// use snowmint_sqlx::SqlxStore;
     ///
-    /// assert!(SqlxStore::from_url("mysql://app@db/shop?namespace=orders").is_ok());
-    /// let error = SqlxStore::from_url("mysql://app@db?namespace=orders").unwrap_err();
+    /// assert!(SqlxStore::mysql_url("mysql://app@db/shop?namespace=orders").is_ok());
+    /// let error = SqlxStore::mysql_url("mysql://app@db?namespace=orders").unwrap_err();
     /// assert!(error.to_string().contains("no database"));
     /// ```
     ///
@@ -145,17 +147,9 @@ impl SqlxStore {
     ///
     /// If the URL is malformed, lacks the user or the database, or has a parameter that sqlx does not know.
     #[cfg(feature = "mysql-url")]
-    pub fn from_url(url: &str) -> Result<Self, StoreError> {
+    pub fn mysql_url(url: &str) -> Result<Self, StoreError> {
         Ok(Self { route: Box::new(direct::Direct::new(url)?) })
     }
-}
-
-/// `Namespace` words its complaint about an empty name for a URL.
-fn checked(namespace: &str) -> Result<Namespace, StoreError> {
-    if namespace.is_empty() {
-        return Err(StoreError::fatal("the namespace is empty"));
-    }
-    Namespace::new(namespace)
 }
 
 impl Store for SqlxStore {

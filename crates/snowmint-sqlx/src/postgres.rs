@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    sync::{Mutex, MutexGuard, PoisonError},
     time::{Instant, SystemTime},
 };
 
@@ -11,7 +12,6 @@ use snowmint_net::{
     postgres::{self as sql, Write},
 };
 use sqlx::{AssertSqlSafe, Error, Executor, PgConnection, Postgres, Row, postgres::PgRow};
-use tokio::sync::OnceCell;
 
 use crate::{
     error::store_error,
@@ -19,13 +19,14 @@ use crate::{
 };
 
 const UNDEFINED_TABLE: &str = "42P01";
+const IN_FAILED_TRANSACTION: &str = "25P02";
 const SERIALIZATION_FAILURE: &str = "40001";
 
 #[derive(Debug)]
 pub(crate) struct PostgresTable {
     namespace: Namespace,
-    /// Whether this role may ask the server for its history.
-    has_history: OnceCell<bool>,
+    /// Whether this role may ask the server for its history, if that is known.
+    has_history: Mutex<Option<bool>>,
     /// The number of an advisory lock that each write of this store takes. No timeout ends a commit's wait for a
     /// standby that is gone, and sqlx cannot cancel it. With the lock, later writes queue behind that one and
     /// time out, instead of each leaving another backend waiting.
@@ -34,7 +35,11 @@ pub(crate) struct PostgresTable {
 
 impl PostgresTable {
     pub(crate) fn new(namespace: Namespace) -> Self {
-        Self { namespace, has_history: OnceCell::new(), write_lock: fastrand::i64(0..) }
+        Self { namespace, has_history: Mutex::new(None), write_lock: fastrand::i64(0..) }
+    }
+
+    fn has_history(&self) -> MutexGuard<'_, Option<bool>> {
+        self.has_history.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The statement for those changes that are of this kind, if there are any.
@@ -79,8 +84,12 @@ impl Table for PostgresTable {
     ) -> Result<Written, StoreError> {
         // The pool may have connected to another server since the last request.
         check_server(connection, deadline).await?;
-        let with_history =
-            *self.has_history.get_or_try_init(|| can_read_history(connection, deadline)).await?;
+        // It is put back after a write that succeeds. After a failure, privileges may have changed.
+        let known = self.has_history().take();
+        let with_history = match known {
+            Some(known) => known,
+            None => can_read_history(connection, deadline).await?,
+        };
         let (mut keys, mut history) = (HashSet::new(), None);
         for kind in [Write::Update, Write::Insert] {
             let Some(statement) = self.statement(kind, changes, with_history) else { continue };
@@ -97,6 +106,7 @@ impl Table for PostgresTable {
             keys.extend(written);
             history = landed_in.as_deref().map(sql::history);
         }
+        *self.has_history() = Some(with_history);
         Ok(Written { matched: changes.iter().map(|change| keys.contains(&change.key)).collect(), history })
     }
 
@@ -108,7 +118,15 @@ impl Table for PostgresTable {
 }
 
 async fn check_server(connection: &mut PgConnection, deadline: Instant) -> Result<(), StoreError> {
-    let row = run_for_row(connection, sql::CHECK_SERVER, deadline).await.map_err(store_error)?;
+    // The two times differ if the transaction began before this request.
+    let check = format!("{}, now() <> statement_timestamp()", sql::CHECK_SERVER);
+    let row = match run_for_row(connection, &check, deadline).await {
+        Err(error) if has_code(&error, IN_FAILED_TRANSACTION) => return Err(in_transaction()),
+        row => row.map_err(store_error)?,
+    };
+    if row.try_get(2).map_err(store_error)? {
+        return Err(in_transaction());
+    }
     if row.try_get(0).map_err(store_error)? {
         return Err(read_only());
     }
@@ -126,6 +144,11 @@ async fn can_read_history(connection: &mut PgConnection, deadline: Instant) -> R
         Err(error) if error.is_retryable() => Err(error),
         outcome => Ok(outcome.is_ok()),
     }
+}
+
+/// A write would become part of that transaction, and could be rolled back after we had reported it.
+fn in_transaction() -> StoreError {
+    StoreError::retryable("the pool lent a connection on which a transaction was left open")
 }
 
 fn read_only() -> StoreError {

@@ -27,11 +27,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod error;
-
-use snowmint::lease::{FileStore, Store};
-
-pub use crate::error::OpenError;
+use snowmint::lease::{FileStore, Store, StoreError};
 
 /// The store, if its cargo feature is on. The error names `$name`, which is the feature to ask for.
 macro_rules! open_with {
@@ -40,9 +36,9 @@ macro_rules! open_with {
     };
     ($name:literal, $feature:literal, $store:expr) => {{
         #[cfg(feature = $feature)]
-        return Ok(Box::new($store.map_err(OpenError::invalid)?));
+        return Ok(Box::new($store?));
         #[cfg(not(feature = $feature))]
-        Err(OpenError::needs_feature($name))
+        Err(StoreError::fatal(concat!("this build lacks that store: it needs the cargo feature ", $name)))
     }};
 }
 
@@ -55,32 +51,34 @@ macro_rules! open_with {
 ///
 /// # Errors
 ///
-/// If no store has the URL's scheme, its cargo feature is off, or the store refuses the URL.
-pub fn open(url: &str) -> Result<Box<dyn Store>, OpenError> {
-    let (scheme, rest) = url.split_once(':').unwrap_or_default();
+/// If no store has the URL's scheme, its cargo feature is off, or the store refuses the URL. The message never
+/// holds the URL's password.
+pub fn open(url: &str) -> Result<Box<dyn Store>, StoreError> {
+    // A URL that was read from a file often ends with a line break.
+    let (scheme, rest) = url.trim().split_once(':').unwrap_or_default();
     match scheme.to_ascii_lowercase().as_str() {
         "file" => open_dir(rest),
         "etcd" => open_with!("etcd", snowmint_etcd::EtcdStore::new(url)),
         "k8s" => {
             open_with!("kubernetes", "kubernetes-own-api", snowmint_kubernetes::KubernetesStore::new(url))
         }
-        "mysql" | "mariadb" => open_with!("mysql", snowmint_sqlx::SqlxStore::from_url(url)),
+        "mysql" | "mariadb" => open_with!("mysql", snowmint_sqlx::SqlxStore::mysql_url(url)),
         "postgres" | "postgresql" => open_with!("postgres", snowmint_postgres::PostgresStore::new(url)),
         "redis" | "rediss" => open_with!("redis", snowmint_redis::RedisStore::new(url)),
         "zk" => open_with!("zookeeper", snowmint_zookeeper::ZooKeeperStore::new(url)),
         // The URL may hold a password, so the message does not repeat it.
-        _ => Err(OpenError::invalid(
+        _ => Err(StoreError::fatal(
             "a lease URL starts with file:, etcd://, zk://, postgres://, mysql://, redis:// or k8s://; \
              for a directory, write file:DIR",
         )),
     }
 }
 
-fn open_dir(path: &str) -> Result<Box<dyn Store>, OpenError> {
+fn open_dir(path: &str) -> Result<Box<dyn Store>, StoreError> {
     let dir = match path.strip_prefix("//") {
         Some(absolute) if absolute.starts_with('/') => absolute,
         Some(_) => {
-            return Err(OpenError::invalid(
+            return Err(StoreError::fatal(
                 "a file store is local: write file:DIR or file:///DIR, without a host",
             ));
         }
@@ -88,11 +86,11 @@ fn open_dir(path: &str) -> Result<Box<dyn Store>, OpenError> {
     };
     // A shell does not expand it after the colon, and a folder named ~ would be private to one directory.
     if dir == "~" || dir.starts_with("~/") {
-        return Err(OpenError::invalid(format_args!(
+        return Err(StoreError::fatal(format_args!(
             "the ~ in {dir:?} is not expanded: write file:$HOME/..."
         )));
     }
-    Ok(Box::new(FileStore::new(dir).map_err(OpenError::invalid)?))
+    Ok(Box::new(FileStore::new(dir).map_err(StoreError::fatal)?))
 }
 
 #[cfg(test)]
@@ -109,7 +107,7 @@ mod tests {
             ("zk:", "zookeeper", cfg!(feature = "zookeeper")),
         ] {
             let error = super::open(url).err().unwrap();
-            assert_eq!(error.missing_feature(), (!is_on).then_some(feature), "{error}");
+            assert_eq!(error.to_string().ends_with(&format!("cargo feature {feature}")), !is_on, "{error}");
         }
     }
 }

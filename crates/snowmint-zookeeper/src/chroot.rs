@@ -14,7 +14,7 @@ impl Chroot {
     /// The last part of a URL's path is the namespace, and any parts before it are the chroot.
     pub(crate) fn split(path: &str) -> Result<(Self, Namespace), StoreError> {
         let Some((chroot, name)) = path.rsplit_once('/') else {
-            return Ok((Self(String::new()), Namespace::new(path)?));
+            return Ok((Self(String::new()), Namespace::from_path(path)?));
         };
         if path.split('/').any(|part| matches!(part, "" | "." | "..") || part.contains(char::is_control)) {
             return Err(StoreError::fatal(format_args!(

@@ -30,7 +30,9 @@ impl Dialer {
         if login.as_ref().is_some_and(|login| login.user.contains(':')) {
             return Err(StoreError::fatal("a ZooKeeper user's name cannot hold a colon"));
         }
-        let config = trust.map(Trust::client_config).transpose()?;
+        let config = trust
+            .map(|trust| trust.client_config(snowmint_net::CertificateCheck::ChainAndName, None))
+            .transpose()?;
         Ok(Self { chroot, login, tls: config.map(|config| Arc::new(config).into()) })
     }
 

@@ -1,4 +1,4 @@
-//! The three stores behind one face.
+//! etcd, ZooKeeper and PostgreSQL behind one face.
 
 use std::fmt::Debug;
 

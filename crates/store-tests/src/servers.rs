@@ -57,6 +57,19 @@ pub fn sql_at(address: &str, database: &str, statement: &str) -> String {
     output(Command::new("psql").args(["-XqAt", &url, "-c", statement]))
 }
 
+/// Makes an empty PostgreSQL database, and returns its name.
+pub fn new_database() -> String {
+    let name = crate::fresh_namespace().replace('-', "_");
+    sql("postgres", &format!("CREATE DATABASE {name} OWNER snowmint"));
+    name
+}
+
+/// Makes each commit on that server wait for the standby of this name. An empty name ends the waiting.
+pub fn require_standby(address: &str, name: &str) {
+    sql_at(address, "postgres", &format!("ALTER SYSTEM SET synchronous_standby_names = '{name}'"));
+    sql_at(address, "postgres", "SELECT pg_reload_conf()");
+}
+
 /// Servers that were killed. They start again when this is dropped, also after a failed assertion.
 #[derive(Debug)]
 #[must_use]

@@ -14,8 +14,8 @@ use snowmint::{
 };
 use store_tests::{
     Kind::Postgres,
-    Link, Proxy, fresh_namespace, patiently,
-    servers::{action, setting, sql, sql_at},
+    Link, Proxy, patiently,
+    servers::{action, new_database, require_standby, setting, sql, sql_at},
     wait_until,
 };
 
@@ -53,8 +53,7 @@ fn ride_out(holders: [Holder; HOLDERS], sql: impl Fn(&str) -> String, end_stall:
 }
 
 fn ride_out_a_table_lock(server: &str) {
-    let database = fresh_namespace().replace('-', "_");
-    sql("postgres", &format!("CREATE DATABASE {database} OWNER snowmint"));
+    let database = new_database();
     let holders = start_holders(&format!("postgres://snowmint@{server}/{database}"));
 
     let url = format!("postgres://postgres@{}/{database}", Postgres.address());
@@ -93,13 +92,9 @@ fn the_same_holds_through_a_pooler_with_tls() {
 fn the_same_holds_when_the_synchronous_standby_is_gone() {
     let server = action("new_postgres", &["postgres-synchronous"]);
     let sql = |statement: &str| sql_at(&server, "snowmint", statement);
-    let wait_for_standby = |name: &str| {
-        sql(&format!("ALTER SYSTEM SET synchronous_standby_names = '{name}'"));
-        sql("SELECT pg_reload_conf()");
-    };
     let holders = start_holders(&Postgres.url(&server, "x"));
-    wait_for_standby("missing");
-    ride_out(holders, sql, || wait_for_standby(""));
+    require_standby(&server, "missing");
+    ride_out(holders, sql, || require_standby(&server, ""));
 }
 
 #[test]
@@ -109,8 +104,7 @@ fn a_commit_whose_wait_for_its_standby_was_cancelled_is_not_acknowledged() {
     let sql = |statement| sql_at(&server, "snowmint", statement);
     let store = Postgres.open(&Postgres.url(&server, "x"));
     assert_eq!(store.compare_and_swap("first", None, b"", patiently()), Ok(true));
-    sql("ALTER SYSTEM SET synchronous_standby_names = 'missing'");
-    sql("SELECT pg_reload_conf()");
+    require_standby(&server, "missing");
 
     thread::scope(|scope| {
         // The setting takes a moment to reach the server's processes, and until then writes succeed.
@@ -148,7 +142,14 @@ fn a_cancellation_stays_connected_while_a_slow_pooler_forwards_it() {
     link.set(Link::Silent);
     wait_until("a call times out", || store.now(Instant::now() + Duration::from_secs(1)).is_err());
 
-    let mut cancellation = listener.accept().unwrap().0;
+    listener.set_nonblocking(true).unwrap();
+    let mut accepted = None;
+    wait_until("a cancellation arrives", || {
+        accepted = listener.accept().ok();
+        accepted.is_some()
+    });
+    let mut cancellation = accepted.unwrap().0;
+    cancellation.set_nonblocking(false).unwrap();
     cancellation.set_read_timeout(Some(STALL)).unwrap();
     let mut request = Vec::new();
     let still_open = cancellation.read_to_end(&mut request).unwrap_err();

@@ -84,7 +84,7 @@ fn postgres_finds_its_servers_as_libpq_does() {
             ("postgres://u@a:1/x?host=b", "[b:1]"),
             ("postgres://a/x?user=me@example.com&port=2", "[a:2]"),
             ("postgres://%2Frun%2Fpostgresql:3/x", "[/run/postgresql:3]"),
-            // Unlike libpq. A URL that worked before `PGPORT` was read must still reach the same server.
+            // Unlike in libpq, a URL that names a host ignores `PGPORT`.
             ("postgres://u@a/x", "[a:5432]"),
         ] {
             let (_, debug) = Kind::Postgres.open_with_debug(url).unwrap();

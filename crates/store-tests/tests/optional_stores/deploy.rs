@@ -70,5 +70,5 @@ fn the_pods_of_both_manifests_get_distinct_nodes() {
     let node = |ids: &Generator| Layout::DEFAULT.decode(ids.next_id().unwrap()).unwrap().node();
     let nodes: BTreeSet<u64> = generators.iter().map(node).collect();
     assert_eq!(nodes.range(..64).count(), REPLICAS);
-    assert!(nodes.range(64..).eq(&[64, 65, 66]), "{nodes:?}");
+    assert!(nodes.range(64..).eq(&[512, 513, 514]), "{nodes:?}");
 }

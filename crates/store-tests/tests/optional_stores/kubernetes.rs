@@ -32,6 +32,13 @@ fn without_the_role_nothing_is_allowed() {
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
+fn its_whole_seconds_never_make_a_correct_clock_look_fast() {
+    let before = std::time::SystemTime::now();
+    assert!(store_as("orders", "orders").now(patiently()).unwrap() >= Some(before));
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
 fn a_renewal_keeps_what_others_added_to_the_object() {
     let namespace = fresh_namespace();
     let (store, object) = (store_as("orders", &namespace), format!("lease/snowmint.{namespace}.key"));

@@ -29,7 +29,7 @@ fn new_database() -> (String, String) {
 
 fn secure_store(password: &str, parameters: &str) -> SqlxStore {
     let server = Optional::MySqlUrl.address();
-    SqlxStore::from_url(&format!("mysql://app:{password}@{server}/secure?{parameters}")).unwrap()
+    SqlxStore::mysql_url(&format!("mysql://app:{password}@{server}/secure?{parameters}")).unwrap()
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_wrong_password_or_authority_fails_for_good() {
 #[ignore = "needs scripts/servers.sh run"]
 fn logs_in_with_a_client_certificate_or_through_a_socket() {
     sql("CREATE USER certified REQUIRE X509; GRANT SELECT ON secure.snowmint_leases TO certified");
-    let read = |url: &str| SqlxStore::from_url(url).unwrap().get("key", patiently());
+    let read = |url: &str| SqlxStore::mysql_url(url).unwrap().get("key", patiently());
     let url = format!("mysql://certified@{}/secure?ssl-ca={}", Optional::MySqlUrl.address(), authority("ca"));
     assert_fatal(read(&url), "Access denied");
     assert_eq!(
@@ -81,7 +81,7 @@ fn commits_without_autocommit_and_leaves_the_session_as_it_was() {
     assert_eq!(store.get("key", patiently()), Ok(None));
     assert_eq!(store.compare_and_swap("key", None, b"1", patiently()), Ok(true));
 
-    assert_eq!(SqlxStore::from_url(&url).unwrap().get("key", patiently()), Ok(Some(b"1".to_vec())));
+    assert_eq!(SqlxStore::mysql_url(&url).unwrap().get("key", patiently()), Ok(Some(b"1".to_vec())));
     let settings = pool.fetch_one("SELECT CONCAT_WS(' ', @@innodb_lock_wait_timeout, @@lock_wait_timeout)");
     assert_eq!(RUNTIME.block_on(settings).unwrap().get_unchecked::<String, _>(0), "7 8");
 }
@@ -90,7 +90,7 @@ fn commits_without_autocommit_and_leaves_the_session_as_it_was() {
 #[ignore = "needs scripts/servers.sh run"]
 fn stalled_writes_leave_no_threads_waiting() {
     let (name, url) = new_database();
-    let store = SqlxStore::from_url(&url).unwrap();
+    let store = SqlxStore::mysql_url(&url).unwrap();
     assert_eq!(store.compare_and_swap("key", None, b"1", patiently()), Ok(true));
     // Left to the server's default, a wait would outlast this test's patience.
     sql("SET GLOBAL innodb_lock_wait_timeout = 3600");
@@ -114,7 +114,7 @@ fn stalled_writes_leave_no_threads_waiting() {
 fn a_server_that_could_forget_a_write_is_refused_by_name() {
     let server = action("new_mysql", &["mysql-careless", "--log-bin", "--sync-binlog=0"]);
     let set = |statement| action("mysql_sql", &["mysql-careless", statement]);
-    let store = SqlxStore::from_url(&format!("mysql://snowmint@{server}/snowmint")).unwrap();
+    let store = SqlxStore::mysql_url(&format!("mysql://snowmint@{server}/snowmint")).unwrap();
     let write = || store.compare_and_swap("key", None, b"1", patiently());
     assert_fatal(write(), "sync_binlog is 0");
     set("SET GLOBAL sync_binlog = 1");

@@ -15,7 +15,7 @@ use store_tests::{
     Kind, PATIENCE, fresh_namespace,
     optional::{Optional, RUNTIME},
     patiently,
-    servers::{action, password, setting, sql, sql_at},
+    servers::{self, action, password, require_standby, setting, sql, sql_at},
     wait_until,
 };
 
@@ -42,8 +42,7 @@ fn conforms_over_one_pool(options: PgConnectOptions) {
 
 /// Makes an empty database. Returns its name and its URL.
 fn new_database() -> (String, String) {
-    let name = fresh_namespace().replace('-', "_");
-    sql("postgres", &format!("CREATE DATABASE {name} OWNER snowmint"));
+    let name = servers::new_database();
     let url = format!("postgres://snowmint@{}/{name}", Kind::Postgres.address());
     (name, url)
 }
@@ -73,7 +72,7 @@ fn an_exhausted_pool_is_an_ordinary_outage() {
 fn misuse_of_a_pool_is_named() {
     let pool = pool_of_one(&setting("POSTGRES"));
     assert_fatal(SqlxStore::postgres(pool.clone(), "orders"), "inside the pool's tokio runtime");
-    assert_fatal(SqlxStore::postgres(pool.clone(), ""), "the namespace is empty");
+    assert_fatal(SqlxStore::postgres(pool.clone(), ""), r#"the namespace "" must be"#);
     let store = store_over(&pool);
     RUNTIME.block_on(pool.close());
     assert_fatal(store.get("key", patiently()), "the pool is closed");
@@ -132,6 +131,34 @@ fn conforms_under_odd_settings_and_leaves_them_as_they_were() {
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
+fn a_write_never_joins_a_transaction_that_the_application_left_open() {
+    for left_behind in ["BEGIN", "BEGIN; SELECT 1 / 0"] {
+        let (name, url) = new_database();
+        let pool = pool_of_one(&url);
+        let store = store_over(&pool);
+        assert_eq!(store.compare_and_swap("key", None, b"1", patiently()), Ok(true));
+        drop(RUNTIME.block_on(pool.execute(left_behind)));
+        assert_retryable(store.compare_and_swap("key", Some(b"1"), b"2", patiently()), "transaction");
+        assert_eq!(store.compare_and_swap("key", Some(b"1"), b"2", patiently()), Ok(true));
+        assert_eq!(sql(&name, "SELECT encode(value, 'escape') FROM snowmint_leases"), "2");
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn writes_go_on_after_the_right_to_read_the_history_is_revoked() {
+    let (name, url) = new_database();
+    let store = store_over(&pool_of_one(&url));
+    let history_of_write =
+        |key| store.swap_with_history(key, None, b"", patiently()).map(|(_, history)| history);
+    assert!(history_of_write("one").unwrap().is_some());
+    sql(&name, "REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC");
+    assert_fatal(history_of_write("two"), "permission denied");
+    assert_eq!(history_of_write("two"), Ok(None));
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
 fn an_unlogged_table_is_refused() {
     let (name, url) = new_database();
     let store = store_over(&pool_of_one(&url));
@@ -167,17 +194,13 @@ fn stalled_writes_leave_no_backends_waiting() {
 fn a_missing_standby_holds_one_backend_however_many_slots_are_tried() {
     let server = action("new_postgres", &["pool-deserted"]);
     let admin = |statement: &str| sql_at(&server, "postgres", statement);
-    let require_standby = |name: &str| {
-        admin(&format!("ALTER SYSTEM SET synchronous_standby_names = '{name}'"));
-        admin("SELECT pg_reload_conf()");
-    };
     let backends =
         |condition: &str| admin(&format!("SELECT count(*) FROM pg_stat_activity WHERE {condition}"));
     let store = store_over(&pool_of_one(&format!("postgres://snowmint@{server}/snowmint")));
     let write = |limit| store.compare_and_swap(&fresh_namespace(), None, b"1", Instant::now() + limit);
     assert_eq!(write(PATIENCE), Ok(true));
 
-    require_standby("gone");
+    require_standby(&server, "gone");
     wait_until("a write stalls", || {
         write(Duration::from_secs(1)).is_err() && backends("wait_event = 'SyncRep'") != "0"
     });
@@ -187,6 +210,6 @@ fn a_missing_standby_holds_one_backend_however_many_slots_are_tried() {
     wait_until("no backend waits for a lock", || backends("wait_event_type = 'Lock'") == "0");
     assert_eq!(backends("wait_event = 'SyncRep'"), "1");
 
-    require_standby("");
+    require_standby(&server, "");
     assert_eq!(write(PATIENCE), Ok(true));
 }

@@ -1,8 +1,8 @@
-//! No store here is ever called, so no host is contacted.
+//! No network store here is ever called, so no host is contacted.
 
 use snowmint_redis::RedisStore;
 use snowmint_sqlx::SqlxStore;
-use store_tests::child::with_environment;
+use store_tests::{child::with_environment, patiently};
 
 #[track_caller]
 fn assert_refused(url: &str, cause: &str) {
@@ -56,10 +56,23 @@ fn urls_are_taken_as_applications_write_them() {
 }
 
 #[test]
+fn space_around_a_url_changes_nothing() {
+    let refusal = |url: &str| RedisStore::new(url).unwrap_err().to_string();
+    // Only a URL that asks for TLS gets as far as reading this file.
+    assert_eq!(refusal(" rediss://a?ca=no-such.pem\n"), refusal("rediss://a?ca=no-such.pem"));
+    assert_refused(" k8s://orders\n", "only one name");
+
+    let url = concat!("file:", env!("CARGO_TARGET_TMPDIR"), "/spaced");
+    let (key, open) = (store_tests::fresh_namespace(), |url: &str| snowmint_url::open(url).unwrap());
+    assert_eq!(open(url).compare_and_swap(&key, None, b"1", patiently()), Ok(true));
+    assert_eq!(open(&format!("{url}\n")).get(&key, patiently()), Ok(Some(b"1".to_vec())));
+}
+
+#[test]
 fn debug_shows_the_servers_but_no_password() {
     let client = redis::Client::open("redis://u:hunter2@a:1").unwrap();
     for debug in [
-        format!("{:?}", SqlxStore::from_url("mysql://u:hunter2@a:1/x").unwrap()),
+        format!("{:?}", SqlxStore::mysql_url("mysql://u:hunter2@a:1/x").unwrap()),
         format!("{:?}", RedisStore::new("redis://u:hunter2@a:1").unwrap()),
         format!("{:?}", RedisStore::from_client(client, "x").unwrap()),
     ] {

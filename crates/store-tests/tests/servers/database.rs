@@ -1,16 +1,18 @@
 //! A PostgreSQL database for one test.
 
 use snowmint::lease::Store;
-use store_tests::{Kind::Postgres, fresh_namespace, patiently, servers::sql};
+use store_tests::{
+    Kind::Postgres,
+    patiently,
+    servers::{new_database, sql},
+};
 
 /// An empty database, so that a test may change its table and settings.
 pub struct Database(pub String);
 
 impl Database {
     pub fn new() -> Self {
-        let name = fresh_namespace().replace('-', "_");
-        sql("postgres", &format!("CREATE DATABASE {name} OWNER snowmint"));
-        Self(name)
+        Self(new_database())
     }
 
     pub fn with_default(setting: &str) -> Self {

@@ -16,20 +16,20 @@ import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
-ROWS = 1_000_000
-RUNS = 7
-DECODE = "decode --layout twitter"
-BACKFILL = "backfill --layout twitter --node 1023"
-JOBS = [
-    ("a list, to a table", "ids.txt", DECODE),
-    ("a list, to JSON", "ids.txt", f"{DECODE} --json"),
-    ("a CSV column, to a table", "tweets.csv", f"{DECODE} --column id"),
-    ("a CSV column, with --csv", "tweets.csv", f"{DECODE} --column id --csv"),
-    ("a list of links, to a table", "links.txt", "decode"),
-    ("backfill, one time", "same.txt", BACKFILL),
-    ("backfill, sorted times", "sorted.txt", BACKFILL),
-    ("backfill, shuffled times", "shuffled.txt", BACKFILL),
-    ("backfill, shuffled CSV", "orders.csv", f"{BACKFILL} --column created_at"),
+ROWS: int = 1_000_000
+RUNS: int = 7
+DECODE: str = "decode --layout twitter"
+BACKFILL: str = "backfill --layout twitter --node 1023"
+JOBS: list[tuple[str, str, str]] = [
+    ("`decode` a list", "ids.txt", DECODE),
+    ("the same, with `--json`", "ids.txt", f"{DECODE} --json"),
+    ("`decode` one of three CSV columns", "tweets.csv", f"{DECODE} --column id"),
+    ("the same, with `--csv`", "tweets.csv", f"{DECODE} --column id --csv"),
+    ("`decode` a list of links", "links.txt", "decode"),
+    ("`backfill` rows of one time", "same.txt", BACKFILL),
+    ("`backfill` distinct times, sorted", "sorted.txt", BACKFILL),
+    ("the same, shuffled", "shuffled.txt", BACKFILL),
+    ("the same, as a CSV column", "orders.csv", f"{BACKFILL} --column created_at"),
 ]
 
 
@@ -70,11 +70,8 @@ def measure(command: list[str], source: Path) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("snowmint", help="the built command")
-    parser.add_argument("--earlier", help="another build, to time on the lists of IDs too")
     args = parser.parse_args()
     jobs = [(name, file, [args.snowmint, *options.split()]) for name, file, options in JOBS]
-    if args.earlier:
-        jobs += [(f"earlier: {name}", file, [args.earlier, *options.split()]) for name, file, options in JOBS[:2]]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_files(folder)

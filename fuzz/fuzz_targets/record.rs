@@ -8,8 +8,14 @@ use snowmint::{
     lease::{self, Lease, MemoryStore, SlotState, Store},
 };
 
-const NAMESPACE: &[u8] = include_bytes!("../../src/tests/golden/namespace-v1");
-const SLOT: &[u8] = include_bytes!("../../src/tests/golden/slot-v1");
+const NAMESPACES: [&[u8]; 2] = [
+    include_bytes!("../../src/tests/golden/namespace-v1"),
+    include_bytes!("../../src/tests/golden/namespace-v2"),
+];
+const SLOTS: [&[u8]; 2] = [
+    include_bytes!("../../src/tests/golden/slot-v1"),
+    include_bytes!("../../src/tests/golden/slot-v1-tenure"),
+];
 const CHECKSUM_LEN: usize = "crc32 00000000\n".len();
 
 fn with_checksum(body: &[u8]) -> Vec<u8> {
@@ -17,9 +23,10 @@ fn with_checksum(body: &[u8]) -> Vec<u8> {
 }
 
 // Splices the input into a golden record and may mend the checksum, to get past it to the fields.
-libfuzzer_sys::fuzz_target!(|input: (bool, bool, u8, u8, &[u8])| {
-    let (in_namespace, mend, start, len, splice) = input;
-    let mut records = [NAMESPACE.to_vec(), SLOT.to_vec()];
+libfuzzer_sys::fuzz_target!(|input: (bool, bool, bool, u8, u8, &[u8])| {
+    let (in_namespace, is_newer, mend, start, len, splice) = input;
+    let mut records =
+        [NAMESPACES[usize::from(in_namespace && is_newer)].to_vec(), SLOTS[usize::from(is_newer)].to_vec()];
     let record = &mut records[usize::from(!in_namespace)];
     let start = record.len().min(start.into());
     record.splice(start..record.len().min(start + usize::from(len)), splice.iter().copied());

@@ -27,6 +27,7 @@ fn read_back(rows: &[Row<'_>], cut: usize) {
     for ((_, first, second), line) in rows.iter().zip(lines) {
         assert_eq!(records.next(&mut record).unwrap(), (line, Found::Record));
         assert_eq!(record, vec![first, second]);
+        assert!(!records.has_dropped_quotes());
     }
     assert_eq!(records.next(&mut record).unwrap().1, Found::End);
 }

@@ -19,13 +19,16 @@ use crate::{
 const SMALLEST_UNIX_MS: u64 = 10_000_000_000;
 
 pub fn run(args: &args::Backfill) -> Result<(), Failure> {
-    let node = values::node(&args.node, || Ok(args.layout))?;
-    let live_node =
-        std::env::var("SNOWMINT_NODE").ok().and_then(|text| values::node(&text, || Ok(args.layout)).ok());
-    if live_node == Some(node) {
+    let (node, last) = values::nodes(&args.node, || Ok(args.layout))?.into_inner();
+    if node != last {
+        return Err(Failure::usage(format_args!("backfill takes one node, not the block {node}-{last}")));
+    }
+    let live_nodes =
+        std::env::var("SNOWMINT_NODE").ok().and_then(|text| values::nodes(&text, || Ok(args.layout)).ok());
+    if live_nodes.is_some_and(|live| live.contains(&node)) {
         tell(
             "warning",
-            format_args!("node {node} is also SNOWMINT_NODE; IDs repeat unless nothing else uses it"),
+            format_args!("node {node} is in SNOWMINT_NODE; IDs repeat unless nothing else uses it"),
         );
     }
     let mut job = Filler {
@@ -36,7 +39,7 @@ pub fn run(args: &args::Backfill) -> Result<(), Failure> {
         too_old: None,
         future_from: Some(times::latest_plausible()),
         has_told_ambiguity: false,
-        last_line: None,
+        last_line: 0,
         has_told_gap: false,
     };
     let read = input::read(&args.source, &mut job).and_then(|()| job.sum_up());
@@ -53,7 +56,8 @@ struct Filler<'a> {
     /// `None` once the warning was given.
     future_from: Option<Timestamp>,
     has_told_ambiguity: bool,
-    last_line: Option<u64>,
+    /// In a list, the line of the latest row or else of the header.
+    last_line: u64,
     has_told_gap: bool,
 }
 
@@ -67,6 +71,7 @@ impl Job for Filler<'_> {
     }
 
     fn begin(&mut self, columns: &Columns) -> Result<(), Failure> {
+        self.last_line = columns.header_line;
         if self.args.source.column.is_some() {
             self.output.sheet = Some(Sheet::begin(columns, &["snowmint_id"], Reader::Program)?);
         }
@@ -137,8 +142,8 @@ impl Filler<'_> {
     /// A list of IDs is matched to its rows by position. An empty line, such as a NULL's, would shift the rest.
     fn warn_of_gap(&mut self, row: Row<'_>) -> Result<(), Failure> {
         if let (Place::Line(line), None) = (row.place, row.cells)
-            && let Some(skipped) =
-                self.last_line.replace(line).map(|last| last + 1).filter(|next| *next < line)
+            && let skipped = std::mem::replace(&mut self.last_line, line) + 1
+            && skipped < line
             && !std::mem::replace(&mut self.has_told_gap, true)
         {
             let effect =

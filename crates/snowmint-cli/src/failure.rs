@@ -65,8 +65,9 @@ pub fn tell(label: &str, message: impl fmt::Display) {
 
 /// A wrong setting may not be on the command line at all.
 pub fn name_variables_in_use() {
-    for name in ["SNOWMINT_LAYOUT", "SNOWMINT_NODE", "SNOWMINT_LEASE"] {
-        if std::env::var_os(name).is_some_and(|value| !value.is_empty()) {
+    for setting in ["LAYOUT", "NODE", "LEASE", "LEASE_WINDOW", "LEASE_SKEW", "LEASE_WAIT", "MAX_LEAD"] {
+        let name = format!("SNOWMINT_{setting}");
+        if std::env::var_os(&name).is_some_and(|value| !value.is_empty()) {
             tell("hint", format_args!("{name} is set in the environment"));
         }
     }

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, StdoutLock, Write};
 
 use csv::ByteRecord;
 
-use crate::input::{Columns, Row, cell};
+use crate::input::{Columns, Row};
 
 /// Who opens the output.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +78,8 @@ impl Sheet {
     fn push_as_text(&mut self, own: &[u8]) {
         if self.is_terminal {
             let escaped = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
-            self.record.push_field(cell::text(own).chars().map(escaped).collect::<String>().as_bytes());
+            self.record
+                .push_field(String::from_utf8_lossy(own).chars().map(escaped).collect::<String>().as_bytes());
         } else if self.reader == Reader::Spreadsheet && is_formula(own) {
             self.record.push_field(&[b"'", own].concat());
         } else {
@@ -95,7 +96,9 @@ fn is_formula(own: &[u8]) -> bool {
         (_, []) => true,
         // Excel's way to keep a long number as text.
         (b'=', [b'"', digits @ .., b'"']) => digits.iter().all(u8::is_ascii_digit),
-        (b'+' | b'-', _) => cell::text(rest).replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite),
+        (b'+' | b'-', _) => {
+            String::from_utf8_lossy(rest).replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite)
+        }
         _ => false,
     };
     !is_harmless

@@ -132,7 +132,8 @@ CREATE FUNCTION snowmint_first_id(t DATETIME(6)) RETURNS BIGINT UNSIGNED DETERMI
     )
 }
 
-/// The last product overflows to a REAL above every INTEGER, where a shift would wrap round.
+/// `snowmint_first_id` multiplies instead of shifting. Past 2^63 SQLite then gives a REAL that is larger than every
+/// ID, where a shift would give a negative number.
 fn sqlite(terms: &Terms<'_>) -> String {
     let (epoch, tick, per_tick) = (terms.epoch, terms.tick, terms.ids_per_tick());
     let (ms, node) = (terms.unix_ms(":id"), terms.node(":id"));

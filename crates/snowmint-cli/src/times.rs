@@ -10,10 +10,7 @@ use jiff::{
 };
 use snowmint::Timestamp;
 
-use crate::{
-    digits,
-    input::cell::{is_number, quoted},
-};
+use crate::input::cell::{is_number, quoted};
 
 /// Clock skew and `max_lead` explain a time this far in the future.
 const NEAR_FUTURE_MS: u64 = 60_000;
@@ -44,28 +41,13 @@ pub fn latest_plausible() -> Timestamp {
 pub fn append(time: Timestamp, zone: Option<&TimeZone>, out: &mut Vec<u8>) {
     const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
     match (jiff::Timestamp::try_from(time), zone) {
-        (Ok(instant), None) => append_utc(Offset::UTC.to_datetime(instant), out),
+        (Ok(instant), None) => PRINTER.print_timestamp(&instant, out).expect("a Vec takes any text"),
         (Ok(instant), Some(zone)) => PRINTER
             .print_timestamp_with_offset(&instant, zone.to_offset(instant), out)
             .expect("a Vec takes any text"),
         // jiff ends at the year 9999, and wide layouts outlast it.
         (Err(_), _) => out.extend_from_slice(time.to_string().as_bytes()),
     }
-}
-
-/// jiff's printer gives the same text, but took a fifth of the time of decoding a large file.
-#[inline]
-fn append_utc(time: DateTime, out: &mut Vec<u8>) {
-    let start = out.len();
-    out.extend_from_slice(b"0000-00-00T00:00:00.000Z");
-    let text = &mut out[start..];
-    digits::fill(&mut text[0..4], time.year());
-    digits::fill(&mut text[5..7], time.month());
-    digits::fill(&mut text[8..10], time.day());
-    digits::fill(&mut text[11..13], time.hour());
-    digits::fill(&mut text[14..16], time.minute());
-    digits::fill(&mut text[17..19], time.second());
-    digits::fill(&mut text[20..23], time.millisecond());
 }
 
 /// A time that someone wrote down.

@@ -1,8 +1,8 @@
 //! Option values as people type them.
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::{error::Error, ops::RangeInclusive, time::Duration};
 
-use snowmint::Layout;
+use snowmint::{Config, Layout};
 
 use crate::failure::Failure;
 
@@ -35,30 +35,21 @@ pub fn node_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
     }
 }
 
-/// `35`, or `datacenter=1,worker=3`. Only the second form asks for the layout.
-pub fn node(text: &str, layout: impl FnOnce() -> Result<Layout, Failure>) -> Result<u64, Failure> {
-    if !text.contains('=') {
-        return number("node", text);
-    }
-    let layout = layout()?;
-    let names: Vec<&str> =
-        layout.fields().iter().filter(|field| field.is_node()).map(|field| field.name()).collect();
-    let mut values = Vec::new();
-    for item in text.split(',') {
-        let (name, value) = item
-            .split_once('=')
-            .ok_or_else(|| Failure::Usage(format!("{item:?} in --node is not FIELD=NUMBER")))?;
-        values.push((name.trim(), number(name.trim(), value)?));
-    }
-    layout.node(&values).map_err(|error| Failure::Usage(format!("{error}; the node fields are {names:?}")))
-}
-
-fn number(name: &str, text: &str) -> Result<u64, Failure> {
-    text.trim().parse().map_err(|_| {
-        Failure::Usage(format!(
-            "{} {text:?} is not a whole number from 0 to {}",
-            name.escape_debug(),
-            u64::MAX
-        ))
-    })
+/// `35`, `8-15` or `datacenter=1,worker=3`, read as a service's `Config` reads it. Only the last form asks for
+/// the layout.
+pub fn nodes(
+    text: &str,
+    layout: impl FnOnce() -> Result<Layout, Failure>,
+) -> Result<RangeInclusive<u64>, Failure> {
+    let layout = text.contains('=').then(layout).transpose()?.map(|layout| layout.to_string());
+    let settings = [("SNOWMINT_NODE", text), ("SNOWMINT_LAYOUT", layout.as_deref().unwrap_or_default())];
+    let nodes = Config::default().with_vars(settings).and_then(|config| config.nodes()).map_err(|error| {
+        // The error itself would name the variable.
+        let cause = Failure::usage(format_args!("--node: {}", error.source().unwrap_or(&error)));
+        match &layout {
+            Some(layout) => cause.with_hint(&format!("the layout is {layout}")),
+            None => cause,
+        }
+    })?;
+    nodes.ok_or_else(|| Failure::usage("--node is empty"))
 }

@@ -29,9 +29,9 @@ fn mint_prints_increasing_ids_that_decode_in_every_format() {
 }
 
 #[test]
-fn two_hundred_restarts_repeat_nothing() {
-    let ids: String = (0..200).map(|_| run("mint --node 1").ok()).collect();
-    assert!(numbers(&ids).len() == 200 && numbers(&ids).is_sorted_by(|a, b| a < b));
+fn restarts_within_one_tick_repeat_nothing() {
+    let ids: String = (0..20).map(|_| run("mint --node 1 --layout default,tick=100ms").ok()).collect();
+    assert!(numbers(&ids).len() == 20 && numbers(&ids).is_sorted_by(|a, b| a < b));
 }
 
 #[test]
@@ -74,8 +74,22 @@ fn an_empty_variable_is_unset_and_a_wrong_one_is_named() {
 }
 
 #[test]
+fn mint_reads_the_variable_of_each_setting_that_it_has_a_flag_for() {
+    for name in ["SNOWMINT_MAX_LEAD", "SNOWMINT_LEASE_WINDOW", "SNOWMINT_LEASE_SKEW", "SNOWMINT_LEASE_WAIT"] {
+        feed(snowmint("mint --node 1").env(name, "soon"), b"").fails(2, &["soon", name]);
+    }
+}
+
+#[test]
+fn lease_flags_need_a_lease() {
+    for flag in ["--lease-window", "--lease-skew", "--lease-wait"] {
+        run(&format!("mint --node 1 {flag} 1s")).fails(2, &[flag, "needs --lease"]);
+    }
+}
+
+#[test]
 fn wrong_usage_exits_with_2_and_names_the_cause() {
-    let cases: [(&str, &[&str]); 14] = [
+    let cases: [(&str, &[&str]); 13] = [
         ("mint", &["--node", "--lease"]),
         ("mint --node 1024", &["1024", "0 to 1023"]),
         ("mint --node -1", &["\"-1\""]),
@@ -84,7 +98,6 @@ fn wrong_usage_exits_with_2_and_names_the_cause() {
         ("mint --node rack=1", &["\"rack\"", "worker"]),
         ("mint --node 1 -n many", &["many"]),
         ("mint --node 1 --max-lead 20", &["20ms"]),
-        ("mint --node 1 --lease-window 3s", &["--lease"]),
         ("mint --node 1 --layout default,epoch=2999-01-01", &["2999-01-01", "the clock reads"]),
         ("mint --lease ftp://secret@host", &["file:"]),
         ("layout time:41,node:18,seq:7", &["66 bits"]),

@@ -294,7 +294,7 @@ fn a_lost_write_is_reported_and_new_holders_are_told_how_long_to_wait() {
         sleep(Duration::from_millis(100));
     }
     assert!(site.run("lease list --json").err.contains("new holders wait until 20"));
-    site.run("mint --lease-wait 0").fails(1, &["lost", "20"]);
+    site.run("mint --lease-wait 0").fails(1, &["lost", "taken until 20"]);
     let mut waiting = site.command("mint").spawn().unwrap();
     let warning = BufReader::new(waiting.stderr.take().unwrap()).lines().next();
     drop(Minter(waiting, PathBuf::new()));
@@ -339,13 +339,6 @@ fn a_block_mints_as_each_of_its_nodes() {
     assert!(site.run("lease list").ok().contains("0 to 3"));
     assert_eq!((&site.slot(1)["node"], &site.slot(1)["last_node"]), (&2.into(), &3.into()));
     Site::new("0-3").run("mint --node 2-3").fails(2, &["single nodes", "--block"]);
-}
-
-#[test]
-fn lease_flags_need_a_lease() {
-    for flag in ["--lease-window", "--lease-skew", "--lease-wait"] {
-        run(&format!("mint --node 1 {flag} 1s")).fails(2, &[flag, "needs --lease"]);
-    }
 }
 
 #[test]

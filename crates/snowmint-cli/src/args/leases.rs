@@ -24,13 +24,13 @@ pub struct Mint {
     #[arg(long, value_name = "URL", env = "SNOWMINT_LEASE", hide_env_values = true)]
     pub lease: Option<String>,
     /// How far ahead the lease reserves time [default: 30s, or 3s on files]
-    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    #[arg(long, value_name = "DURATION", env = "SNOWMINT_LEASE_WINDOW", value_parser = values::duration)]
     pub lease_window: Option<Duration>,
     /// The most that holders' clocks differ, which matters if the store loses writes [default: 5s]
-    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    #[arg(long, value_name = "DURATION", env = "SNOWMINT_LEASE_SKEW", value_parser = values::duration)]
     pub lease_skew: Option<Duration>,
     /// How long to wait for a free node [default: the window and a third]
-    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    #[arg(long, value_name = "DURATION", env = "SNOWMINT_LEASE_WAIT", value_parser = values::duration)]
     pub lease_wait: Option<Duration>,
     /// How many IDs
     #[arg(short = 'n', long, default_value_t = 1, allow_negative_numbers = true, value_parser = values::count)]
@@ -42,7 +42,7 @@ pub struct Mint {
     pub format: Format,
     /// When a tick is used up, borrow ticks this far ahead instead of waiting, such as 20ms.
     /// With a fixed node, starting takes that much longer
-    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    #[arg(long, value_name = "DURATION", env = "SNOWMINT_MAX_LEAD", value_parser = values::duration)]
     pub max_lead: Option<Duration>,
 }
 

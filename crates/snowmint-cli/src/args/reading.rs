@@ -55,7 +55,7 @@ pub struct Decode {
 
 #[derive(Debug, Args)]
 pub struct Source {
-    /// Read this file instead of standard input
+    /// Read this file instead of standard input, which - also names
     #[arg(long)]
     pub file: Option<PathBuf>,
     /// Read this column of CSV or TSV: its name, or its number counted from 1. Without it, one value a line
@@ -80,7 +80,7 @@ Examples:
 pub struct Bounds {
     #[arg(long, help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
     pub layout: Layout,
-    /// Print the first ID after the range instead of its last, for id < END and PARTITION ... FROM ... TO
+    /// End with the first ID of TO's tick, for id < END and PARTITION ... FROM ... TO
     #[arg(long)]
     pub half_open: bool,
     #[arg(long, help = ZONE_OF_INPUT_HELP, value_parser = times::zone, allow_hyphen_values = true)]

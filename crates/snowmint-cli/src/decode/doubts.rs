@@ -15,7 +15,7 @@ pub enum Doubt {
 pub struct Doubts {
     /// One bit for each `Doubt`.
     told: u8,
-    /// Times up to here are known not to be in the future. The largest time once that was hinted at.
+    /// A later time may be in the future. After the hint this is the largest time, so that it is given once.
     present: Timestamp,
     timeless_ids: u64,
 }

@@ -19,7 +19,7 @@ pub enum Origin {
     Plain,
     /// A link, a mention or a URN of this preset's site.
     Link(&'static Preset),
-    /// Text that has the shape of an Instagram shortcode, and gives a plausible time as one.
+    /// An Instagram shortcode, by `--format`, or by its shape and a plausible time.
     Shortcode,
 }
 
@@ -35,7 +35,7 @@ impl Reading {
     pub fn read(&self, text: &str) -> Result<(Id, Origin), String> {
         match self.format.parse(text) {
             Ok(id) if self.format == Format::Shortcode && self.layout.is_none() => {
-                Ok((id, Origin::Link(&sites::INSTAGRAM)))
+                Ok((id, Origin::Shortcode))
             }
             Ok(id) => Ok((id, Origin::Plain)),
             Err(error) => {
@@ -65,7 +65,14 @@ impl Reading {
     }
 
     pub fn judge(&self, text: &str) -> Content {
-        // Where letters are digits, one wrong character must not turn an ID into a heading.
+        // In these forms a word such as `id` is a valid ID too.
+        if matches!(self.format, Format::Shortcode | Format::Zbase32)
+            && is_column_name(text)
+            && reads_as_words(text)
+        {
+            return Content::Words;
+        }
+        // Text that does not parse is a damaged ID, not a heading, if it has this many digits in a row.
         let digits_of_an_id = if self.format == Format::Decimal { 9 } else { 1 };
         let has_number = text.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() >= digits_of_an_id);
         let starts_as_number = text.trim_start_matches(['-', '+']).starts_with(|c: char| c.is_ascii_digit());

@@ -1,7 +1,5 @@
 //! The text of one cell or line.
 
-use std::borrow::Cow;
-
 /// Strips what a spreadsheet, a shell or a list in code puts around a value.
 #[inline]
 pub fn bare(cell: &str) -> &str {
@@ -21,14 +19,8 @@ fn unwrapped(cell: &str) -> &str {
     cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '“' | '”' | '‘' | '’'))
 }
 
-/// The same as `from_utf8_lossy` alone, which is slower on valid text.
-#[inline]
-pub fn text(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
-}
-
 pub fn is_blank(bytes: &[u8]) -> bool {
-    bare(&text(bytes)).is_empty()
+    bare(&String::from_utf8_lossy(bytes)).is_empty()
 }
 
 /// For a message: in quotes, cut short, and with control characters escaped.
@@ -55,6 +47,13 @@ pub fn is_grouped(text: &str) -> bool {
     let mut groups = text.split([',', '.', ' ', '\'', '_', '\u{a0}', '\u{202f}']);
     let leads = groups.next().is_some_and(|first| is_number(first) && first.len() <= 3);
     leads && text.len() > 4 && groups.all(|group| is_number(group) && group.len() == 3)
+}
+
+/// `NULL`, `NaT`, `Invalid Date` and the like.
+pub fn is_placeholder(text: &str) -> bool {
+    const WHOLE: [&str; 10] = ["null", "\\n", "none", "nil", "nan", "nat", "na", "n/a", "#n/a", "undefined"];
+    let text = text.to_ascii_lowercase();
+    WHOLE.contains(&text.as_str()) || text.starts_with("invalid ")
 }
 
 /// Whether a word of the text is one that columns of IDs, links or times are named with.

@@ -25,6 +25,8 @@ pub struct Header {
     pub skip: usize,
     pub column: usize,
     pub width: usize,
+    /// Whether `names` may as well be a first row of data.
+    pub is_guess: bool,
 }
 
 /// The first rows, as one delimiter splits them.
@@ -127,21 +129,34 @@ impl Sample {
 
     fn by_number(&self, column: usize, judge: impl Fn(&str) -> Content) -> Header {
         let has_words = |row: &ByteRecord| {
-            let text = cell::text(row.get(column).unwrap_or_default());
+            let text = String::from_utf8_lossy(row.get(column).unwrap_or_default());
             !bare(&text).is_empty() && judge(bare(&text)) == Content::Words
         };
         let has_value =
             |row: &ByteRecord| row.get(column).is_some_and(|own| !cell::is_blank(own)) && !has_words(row);
         let data = self.rows.iter().position(|row| row.len() >= self.width && has_value(row));
         let above = self.rows[..data.unwrap_or(self.rows.len())].iter().enumerate();
-        let header = above.filter(|(_, row)| has_words(row)).min_by_key(|(_, row)| Reverse(filled(row)));
-        self.header(header.map(|(at, _)| at), column)
+        let is_named = |row: &ByteRecord| cell::is_column_name(bare(&String::from_utf8_lossy(&row[column])));
+        // A row with a number in it is data whose own cell is bad, unless that cell is plainly a name.
+        let has_number =
+            |row: &ByteRecord| row.iter().any(|own| cell::is_number(bare(&String::from_utf8_lossy(own))));
+        let likely = above.filter(|(_, row)| has_words(row) && (is_named(row) || !has_number(row)));
+        let header = likely.min_by_key(|(_, row)| Reverse(filled(row)));
+        let is_guess = header.is_some_and(|(_, row)| !is_named(row));
+        Header { is_guess, ..self.header(header.map(|(at, _)| at), column) }
     }
 
     fn header(&self, row: Option<usize>, column: usize) -> Header {
         let names = row.map(|at| self.rows[at].clone());
         let width = names.as_ref().map_or(self.width, ByteRecord::len);
-        Header { dialect: self.dialect, names, skip: row.map_or(0, |at| at + 1), column, width }
+        Header {
+            dialect: self.dialect,
+            names,
+            skip: row.map_or(0, |at| at + 1),
+            column,
+            width,
+            is_guess: false,
+        }
     }
 
     fn columns(&self) -> String {
@@ -158,7 +173,7 @@ fn columns_named(row: &ByteRecord, wanted: &str) -> Vec<usize> {
         name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>()
     };
     let matching = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..row.len()).filter(|at| test(bare(&cell::text(&row[*at])))).collect()
+        (0..row.len()).filter(|at| test(bare(&String::from_utf8_lossy(&row[*at])))).collect()
     };
     let (exact, wanted_letters) = (matching(&|name| name == wanted.trim()), letters(wanted));
     if exact.is_empty() && !wanted_letters.is_empty() {
@@ -173,8 +188,10 @@ fn filled(row: &ByteRecord) -> usize {
 }
 
 fn listed(row: &ByteRecord) -> String {
-    let names =
-        row.iter().zip(1..).map(|(name, number)| format!("{number} {}", quoted(cell::text(name).trim())));
+    let names = row
+        .iter()
+        .zip(1..)
+        .map(|(name, number)| format!("{number} {}", quoted(String::from_utf8_lossy(name).trim())));
     let more = (row.len() > MOST_LISTED).then(|| format!("and {} more", row.len() - MOST_LISTED));
     names.take(MOST_LISTED).chain(more).collect::<Vec<_>>().join(", ")
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use super::{
     Columns, Content, Job, Place, Row,
     cell::{self, bare, quoted},
-    header,
+    header, judge,
     lines::{LONGEST_LINE, Line, Lines},
 };
 use crate::failure::Failure;
@@ -35,7 +35,7 @@ pub fn read(
         let place = Place::Line(number);
         let text = match lines.next().map_err(&unreadable)? {
             None => break,
-            Some(Line::Text(bytes)) => cell::text(bytes),
+            Some(Line::Text(bytes)) => String::from_utf8_lossy(bytes),
             Some(Line::TooLong) => {
                 let cause =
                     format_args!("longer than {LONGEST_LINE} bytes; give one value a line, or --column");
@@ -48,7 +48,7 @@ pub fn read(
             continue;
         }
         if let Some(above) = &mut headings {
-            let content = job.judge(value);
+            let content = judge(job, value);
             if content == Content::Words && !is_typed && above.len() < MOST_HEADINGS {
                 above.push(Heading { line: number, text: text.into_owned() });
                 continue;
@@ -97,7 +97,8 @@ fn begin(above: &[Heading], has_values: bool, job: &mut impl Job) -> Result<(), 
     let named = above.iter().rposition(|heading| cell::is_column_name(bare(&heading.text)));
     let after_gap = (1..above.len()).rfind(|at| above[*at].line > above[at - 1].line + 1);
     let header = named.or((has_values && !above.is_empty()).then(|| after_gap.unwrap_or(0)));
-    job.begin(&Columns::single(header.map_or("id", |at| bare(&above[at].text))))?;
+    let (name, header_line) = header.map_or(("id", 0), |at| (bare(&above[at].text), above[at].line));
+    job.begin(&Columns { header_line, ..Columns::single(name) })?;
     for (at, Heading { line, text }) in above.iter().enumerate() {
         let (place, value) = (Place::Line(*line), bare(text));
         if header.is_none_or(|header| at > header) {

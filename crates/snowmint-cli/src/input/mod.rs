@@ -44,6 +44,8 @@ pub enum Content {
 /// The shape of the input, for writing it back.
 pub struct Columns {
     pub names: Option<ByteRecord>,
+    /// In a list, the line of the header, or 0 if it has none.
+    pub header_line: u64,
     pub count: usize,
     pub delimiter: u8,
     /// Excel needs the mark to read a file as UTF-8.
@@ -52,7 +54,13 @@ pub struct Columns {
 
 impl Columns {
     pub fn single(name: &str) -> Self {
-        Self { names: Some(vec![name].into()), count: 1, delimiter: b',', has_byte_order_mark: false }
+        Self {
+            names: Some(vec![name].into()),
+            header_line: 0,
+            count: 1,
+            delimiter: b',',
+            has_byte_order_mark: false,
+        }
     }
 }
 
@@ -77,6 +85,14 @@ impl fmt::Display for Place {
             Self::Argument(number) => write!(f, "argument {number}"),
             Self::Line(number) => write!(f, "line {number}"),
         }
+    }
+}
+
+/// What an export writes for a missing value is data too, and never a heading.
+fn judge(job: &impl Job, text: &str) -> Content {
+    match job.judge(text) {
+        Content::Words if cell::is_placeholder(text) => Content::Damaged,
+        content => content,
     }
 }
 

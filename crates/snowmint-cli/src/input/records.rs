@@ -64,6 +64,8 @@ pub enum Found {
 pub struct Records<R> {
     reader: csv::Reader<Tap<io::Chain<R, &'static [u8]>>>,
     delimiter: u8,
+    /// The length of the latest record in the input.
+    last_len: usize,
 }
 
 impl<R: Read> Records<R> {
@@ -72,7 +74,7 @@ impl<R: Read> Records<R> {
         let input = input.chain(&b"\n"[..]);
         let tap =
             Tap { input, kept: Vec::new(), start: 0, passed: 0, line: 1, after_cr: false, ended: false };
-        Self { reader: dialect.reader(tap), delimiter: dialect.delimiter }
+        Self { reader: dialect.reader(tap), delimiter: dialect.delimiter, last_len: 0 }
     }
 
     /// Reads into `record`, and returns the line on which it starts.
@@ -90,6 +92,7 @@ impl<R: Read> Records<R> {
         }
         let raw = &tap.pending()[..(end - tap.passed) as usize];
         let len = raw.len();
+        self.last_len = len;
         if len > LONGEST_RECORD + 1 {
             return Ok((line, Found::TooLong));
         }
@@ -104,6 +107,12 @@ impl<R: Read> Records<R> {
         let last_line = tap.line;
         tap.pass(len - last_text);
         Ok((line, if is_sound { Found::Record } else { Found::StrayQuote { last_line } }))
+    }
+
+    /// Whether the latest `Record` has a cell such as `"Hello" she said`, whose quotes the parser leaves out.
+    pub fn has_dropped_quotes(&self) -> bool {
+        let tap = self.reader.get_ref();
+        !closes_quotes_at_cell_ends(&tap.kept[tap.start - self.last_len..tap.start], self.delimiter)
     }
 }
 

@@ -1,6 +1,7 @@
 //! `snowmint mint --lease`
 
 use std::{
+    ops::RangeInclusive,
     process,
     sync::{
         Arc, OnceLock,
@@ -16,12 +17,12 @@ use snowmint::{
     lease::{self, Lease, Store},
 };
 
-use super::{nodes, print_ids};
+use super::print_ids;
 use crate::{
     args::Mint,
     failure::{Failure, tell},
     lease::warn_if_closed,
-    stores,
+    stores, values,
 };
 
 /// After an interrupt, how long a blocked write may hold up the exit.
@@ -52,9 +53,9 @@ pub fn run(args: &Mint, builder: Builder, url: &str, node: Option<&str>) -> Resu
     }
     if let Some(node) = node {
         let listing = || lease::list(&store).map_err(stores::failure_at(url));
-        let nodes = nodes::parse(node, || args.layout.map_or_else(|| Ok(*listing()?.layout()), Ok))?;
+        let nodes = values::nodes(node, || args.layout.map_or_else(|| Ok(*listing()?.layout()), Ok))?;
         if nodes.start() != nodes.end() {
-            nodes::check_is_block(&nodes, listing()?.block())?;
+            check_is_block(&nodes, listing()?.block())?;
         }
         lease = lease.node(*nodes.start());
     }
@@ -82,6 +83,23 @@ pub fn run(args: &Mint, builder: Builder, url: &str, node: Option<&str>) -> Resu
     let printed = print_ids(ids, args);
     release(ids);
     printed
+}
+
+/// A holder gets a whole block of the namespace's size, so a range must be exactly one of those.
+fn check_is_block(nodes: &RangeInclusive<u64>, block: u64) -> Result<(), Failure> {
+    let (first, last) = (*nodes.start(), *nodes.end());
+    let start = first - first % block;
+    let end = start.saturating_add(block - 1);
+    match block {
+        _ if (first, last) == (start, end) => Ok(()),
+        1 => Err(Failure::usage(format_args!(
+            "this namespace leases single nodes, so --node cannot be {first}-{last}"
+        ))
+        .with_hint("`snowmint lease init --block 8` makes a namespace with blocks")),
+        _ => Err(Failure::usage(format_args!(
+            "this namespace leases blocks of {block} nodes, such as {start}-{end}, so --node cannot be {first}-{last}"
+        ))),
+    }
 }
 
 /// The handler releases from its own thread, since the main one may be stuck writing to a full pipe.

@@ -1,7 +1,6 @@
 //! `snowmint mint`
 
 mod leased;
-mod nodes;
 
 use std::{
     io::{self, Write},
@@ -15,6 +14,7 @@ use crate::{
     args::Mint,
     failure::{Failure, tell},
     progress::Progress,
+    values,
 };
 
 /// IDs are written in whole lines, about this many bytes at a time.
@@ -39,7 +39,7 @@ pub fn run(args: &Mint) -> Result<(), Failure> {
         (Some(url), node) => leased::run(args, builder, url, node.as_deref()),
         (None, Some(node)) => {
             let layout = args.layout.unwrap_or_default();
-            let nodes = nodes::parse(node, || Ok(layout))?;
+            let nodes = values::nodes(node, || Ok(layout))?;
             let start_up = layout.tick().saturating_add(args.max_lead.unwrap_or_default());
             if start_up > Duration::from_secs(2) {
                 tell(

@@ -37,6 +37,10 @@ pub fn twitter(link: &Link<'_>) -> Finding {
 
 pub fn discord(link: &Link<'_>) -> Finding {
     match link.path[..] {
+        // If the last number is damaged, the one before it must not stand in for it.
+        ["channels" | "events", .., last] if last.starts_with(|c: char| c.is_ascii_digit()) => {
+            first_number([last])
+        }
         // The last number is the most specific: server, then channel, then message.
         [
             "channels" | "attachments" | "ephemeral-attachments" | "users" | "events" | "avatars" | "icons",
@@ -115,7 +119,6 @@ pub fn linkedin_urn(text: &str) -> Option<Finding> {
 
 /// A title's own digits may run straight into the ID, so the last ones are taken.
 fn last_linkedin_id(text: &str) -> Option<Id> {
-    let text = text.replace("%29", ")");
     let run = text.rsplit(|c: char| !c.is_ascii_digit()).find(|run| run.len() >= LINKEDIN_DIGITS)?;
     run[run.len() - LINKEDIN_DIGITS..].parse().ok()
 }

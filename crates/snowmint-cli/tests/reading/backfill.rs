@@ -56,7 +56,7 @@ fn times_before_the_epoch_suggest_one_that_holds_them_all() {
 }
 
 #[test]
-fn a_time_that_is_missing_or_ambiguous_gets_no_id() {
+fn a_time_that_is_missing_or_unreadable_gets_no_id() {
     for (time, cause) in [
         ("", "no time"),
         ("01/02/2024", "--time-format"),
@@ -73,9 +73,60 @@ fn a_time_that_is_missing_or_ambiguous_gets_no_id() {
 
 #[test]
 fn an_empty_line_that_shifts_the_list_is_warned_of() {
-    let ran = backfill("", "created_at\n\n2020-01-01\n\n2020-01-02\n\n2020-01-03\n\n");
-    assert_eq!((ran.code, numbers(&ran.out).len(), ran.err.lines().count()), (0, 3, 1));
-    assert!(ran.err.starts_with("warning: line 4 was skipped"), "{ran:?}");
+    for (list, line) in [
+        ("created_at\n2020-01-01\n\n2020-01-02\n\n2020-01-03\n\n", 3),
+        ("created_at\n\n2020-01-01\n2020-01-02\n2020-01-03\n", 2),
+        ("\n2020-01-01\n2020-01-02\n2020-01-03\n", 1),
+    ] {
+        let ran = backfill("", list);
+        assert_eq!((ran.code, numbers(&ran.out).len(), ran.err.lines().count()), (0, 3, 1), "{list:?}");
+        assert!(ran.err.starts_with(&format!("warning: line {line} was skipped")), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_missing_time_is_never_taken_for_a_header() {
+    let good = id("2025-01-01", 0);
+    for missing in ["NULL", "NaT", "Invalid Date", "\\N"] {
+        for header in ["", "created_at\n"] {
+            let ran = backfill("", &format!("{header}{missing}\n2025-01-01\n"));
+            assert_eq!((ran.code, ran.out), (1, format!("\n{good}\n")), "{header}{missing}");
+        }
+    }
+    for missing in ["NULL", "soon"] {
+        for (header, added) in [("", ""), (",created_at\n", ",created_at,snowmint_id\n")] {
+            let ran = backfill("--column 2", &format!("{header}0,{missing}\n1,2025-01-01\n2,{missing}\n"));
+            let rows = format!("{added}0,{missing},\n1,2025-01-01,{good}\n2,{missing},\n");
+            assert_eq!((ran.code, ran.out), (1, rows));
+        }
+    }
+}
+
+#[test]
+fn a_row_is_dropped_as_a_repeated_header_only_if_all_of_it_is_one() {
+    let ran = backfill("--column at", "n,at\n1,at\nn,at\n");
+    assert_eq!((ran.code, ran.out.as_str()), (1, "n,at,snowmint_id\n1,at,\n"));
+}
+
+#[test]
+fn a_guessed_header_and_quotes_that_would_be_lost_are_told() {
+    let guessed = backfill("--column 2", "ann,soon\nbo,2025-01-01\n");
+    assert!(guessed.err.contains("took \"soon\" for the name of column 2"), "{guessed:?}");
+
+    let table = "at\ttext\n2025-01-01\t\"Hello\" she said\n2025-01-02\t\"Bye\" he said\n";
+    let ran = backfill("--column at", table);
+    assert!(ran.err.starts_with("warning: line 2: ") && ran.err.contains("--no-quotes"), "{ran:?}");
+    assert_eq!(ran.err.lines().count(), 1);
+    assert!(backfill("--column at --no-quotes", table).ok().contains("\"\"Hello\"\" she said"));
+}
+
+#[test]
+fn a_time_that_came_twice_or_is_yet_to_come_gets_an_id_and_a_warning() {
+    for (time, warning) in [("2020-10-25 02:30", "skipped or repeated"), ("2080-01-01", "in the future")] {
+        let ran = backfill("--zone Europe/Berlin", &format!("{time}\n{time}\n"));
+        assert_eq!((ran.code, numbers(&ran.out).len(), ran.err.lines().count()), (0, 2, 1));
+        assert!(ran.err.contains(warning), "{ran:?}");
+    }
 }
 
 #[test]
@@ -105,5 +156,13 @@ fn the_node_never_comes_from_the_environment() {
     let with_live_node = |line| feed(snowmint(line).env("SNOWMINT_NODE", "7"), b"2025-01-01\n");
     with_live_node("backfill").fails(2, &["--node"]);
     with_live_node("backfill --node 1024").fails(2, &["0 to 1023"]);
-    assert!(with_live_node("backfill --node 7").err.contains("is also SNOWMINT_NODE"));
+    with_live_node("backfill --node 8-15").fails(2, &["8-15", "one node"]);
+    assert!(with_live_node("backfill --node 7").err.contains("is in SNOWMINT_NODE"));
+}
+
+#[test]
+fn a_node_inside_the_live_block_is_warned_of() {
+    let beside_block = |line| feed(snowmint(line).env("SNOWMINT_NODE", "8-15"), b"2025-01-01\n");
+    assert!(beside_block("backfill --node 9").err.contains("node 9 is in SNOWMINT_NODE"));
+    assert_eq!(beside_block("backfill --node 16").ok().lines().count(), 1);
 }

@@ -73,6 +73,19 @@ fn a_header_and_a_title_above_it_are_skipped() {
 }
 
 #[test]
+fn a_header_is_not_decoded_in_a_format_where_words_are_ids() {
+    for (format, header, id) in [("shortcode", "shortcode", "DEQxbITgBQH"), ("zbase32", "id", "bjdjyyyyy")] {
+        let decode = |list: String| {
+            feed(
+                &mut snowmint(&format!("decode --layout instagram --json --format {format}")),
+                list.as_bytes(),
+            )
+        };
+        assert_eq!(decode(format!("{header}\n{id}\n")).out, decode(format!("{id}\n")).out);
+    }
+}
+
+#[test]
 fn a_bad_first_value_is_not_taken_for_a_header() {
     for (top, line) in [
         ("ID_1874244142494650368", 1),
@@ -81,6 +94,8 @@ fn a_bad_first_value_is_not_taken_for_a_header() {
         ("-5", 1),
         ("https://x.com/example", 1),
         ("id\nN/A", 2),
+        ("NULL", 1),
+        ("Invalid user ID", 1),
     ] {
         let ran = decode(format!("{top}\n4194304000\n").as_bytes());
         assert_eq!((ran.code, json_lines(&ran.out).len()), (1, 1), "{top}");

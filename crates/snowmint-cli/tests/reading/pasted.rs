@@ -193,11 +193,13 @@ fn guess_lists_the_presets_with_a_plausible_time() {
 #[test]
 fn guess_and_help_know_every_preset_of_the_library() {
     let help = run("decode --help").ok();
+    let listed = help.split_once("A preset (").unwrap().1.split_once(')').unwrap().0;
+    let listed: Vec<&str> = listed.split(',').map(str::trim).collect();
     for name in preset_names() {
         let layout: snowmint::Layout = name.parse().unwrap();
         let id = layout.compose("2025-06-01".parse().unwrap(), 0, 1).unwrap();
         let guesses = json_lines(&run(&format!("decode --json --guess {id}")).ok());
-        assert!(guesses.iter().any(|guess| guess["layout"] == *name) && help.contains(&name), "{name}");
+        assert!(guesses.iter().any(|guess| guess["layout"] == *name) && listed.contains(&&*name), "{name}");
     }
 }
 
@@ -270,4 +272,19 @@ fn times_print_as_the_library_prints_them_at_any_size() {
         let time = snowmint::Layout::MASTODON.decode(id).unwrap().time();
         assert!(json["time"] == time.to_string() && json["unix_ms"] == time.unix_ms(), "{time}: {json}");
     }
+}
+
+#[test]
+fn a_stray_character_after_a_discord_link_does_not_choose_the_channel() {
+    for end in ["!", ":", "**", "…"] {
+        let ran = run(&format!(
+            "decode https://discord.com/channels/1/1323802873036800000/1400000000000000000{end}"
+        ));
+        assert!(ran.code == 1 && ran.out.is_empty(), "{ran:?}");
+    }
+}
+
+#[test]
+fn the_layout_that_the_shortcode_format_chooses_is_named() {
+    assert!(run("decode --format shortcode DEQxbITgBQH").err.contains("as an Instagram shortcode"));
 }

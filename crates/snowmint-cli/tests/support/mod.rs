@@ -10,7 +10,7 @@ use std::{
 pub fn snowmint(line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_snowmint"));
     command.args(line.split_whitespace());
-    for name in ["SNOWMINT_LAYOUT", "SNOWMINT_NODE", "SNOWMINT_LEASE"] {
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("SNOWMINT_")) {
         command.env_remove(name);
     }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -10,8 +10,8 @@
 //! curl localhost:3000/ready localhost:3000/metrics localhost:3000/openapi.json
 //! ```
 //!
-//! `LISTEN` sets the address. The `SNOWMINT_*` variables set up the generator, but for `SNOWMINT_LEASE`: the
-//! store is always the pool. The dependencies are in crates/integration-tests/Cargo.toml.
+//! `LISTEN` sets the address. The `SNOWMINT_*` variables set up the generator. `SNOWMINT_LEASE` is refused:
+//! the store is always the pool. The dependencies are in crates/integration-tests/Cargo.toml.
 
 use std::{env, error::Error, fmt::Display};
 
@@ -55,17 +55,22 @@ async fn main() -> Result<(), String> {
 
 async fn serve() -> Result<(), Box<dyn Error>> {
     let config = Config::from_env()?;
+    // Processes that lease from that URL would be given the same nodes as we are.
+    if config.lease_url().is_some() {
+        return Err("unset SNOWMINT_LEASE: this server leases through DATABASE_URL".into());
+    }
     let db = PgPool::connect(&env::var("DATABASE_URL").map_err(|_| "set DATABASE_URL")?).await?;
     sqlx::query("CREATE TABLE IF NOT EXISTS orders (id BIGINT PRIMARY KEY, item TEXT NOT NULL)")
         .execute(&db)
         .await?;
-    let listener =
-        tokio::net::TcpListener::bind(env::var("LISTEN").unwrap_or("127.0.0.1:3000".into())).await?;
     let prometheus = PrometheusBuilder::new().install_recorder()?;
 
     let lease = config.lease(SqlxStore::postgres(db.clone(), "orders")?)?;
     let ids = config.builder().lease_async(lease).await?;
     let shutdown = shutdown_signal()?;
+    // Only now, so that a startup probe on this port waits for the lease.
+    let listener =
+        tokio::net::TcpListener::bind(env::var("LISTEN").unwrap_or("127.0.0.1:3000".into())).await?;
     println!("listening on {} as node {}", listener.local_addr()?, ids.stats().node());
 
     let routes = Router::new()
@@ -73,9 +78,11 @@ async fn serve() -> Result<(), Box<dyn Error>> {
         .route("/ready", get(ready))
         .route("/metrics", get(metrics))
         .route("/openapi.json", get(Json(Api::openapi())))
-        .with_state(App { ids: ids.clone(), db, prometheus });
+        .with_state(App { ids: ids.clone(), db: db.clone(), prometheus });
     axum::serve(listener, routes).with_graceful_shutdown(shutdown).await?;
-    Ok(ids.release_async().await?)
+    ids.release_async().await?;
+    db.close().await;
+    Ok(())
 }
 
 /// A `BIGINT` in the table. In JSON it is a string, which JavaScript cannot round.

@@ -73,6 +73,9 @@ def check_servers(database_url: str) -> None:
     # The server refuses a SNOWMINT_ variable that is no setting, and the test servers' addresses are such.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SNOWMINT_")}
     environment |= {"DATABASE_URL": database_url, "SNOWMINT_LEASE_WINDOW": f"{WINDOW_SECONDS}s", "LISTEN": "127.0.0.1:0"}
+    second_store = environment | {"SNOWMINT_LEASE": lease_url}
+    refused = subprocess.run(BUILT / "examples/server", env=second_store, capture_output=True, text=True, timeout=30)
+    assert refused.returncode == 1 and "unset SNOWMINT_LEASE" in refused.stderr, refused
     servers: list[subprocess.Popen[str]] = []
     addresses: list[str] = []
     try:

@@ -83,7 +83,7 @@ pub fn install(ids: Generator) -> Result<Guard, GlobalError> {
 /// If none is installed, or where that call fails.
 #[inline]
 pub fn next_id() -> Result<Id, GlobalError> {
-    generator()?.next_id().map_err(GlobalError::from)
+    generator()?.next_id().map_err(|error| GlobalError(Cause::Mint(error)))
 }
 
 /// The installed generator, for its other calls.
@@ -128,7 +128,7 @@ pub fn generator() -> Result<&'static Generator, GlobalError> {
 pub struct Guard(&'static Installation);
 
 impl Guard {
-    /// What a drop does, with its result.
+    /// Uninstalls the generator and releases its lease, as a drop does, but reports a failure.
     ///
     /// # Errors
     ///
@@ -219,12 +219,6 @@ impl GlobalError {
             Cause::Mint(error) => Some(error),
             _ => None,
         }
-    }
-}
-
-impl From<MintError> for GlobalError {
-    fn from(error: MintError) -> Self {
-        Self(Cause::Mint(error))
     }
 }
 

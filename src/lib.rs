@@ -42,6 +42,7 @@
 //!
 //! # let shared_directory = tempfile::tempdir()?;
 //! let store = FileStore::new(&shared_directory)?;
+//! // In production, call `lease::init` once instead, so that a wiped store is not taken for a new one.
 //! let lease = || Lease::new(store.clone()).create_if_missing(Namespace::new(Layout::DEFAULT));
 //! let (one, other) = (Generator::builder().lease(lease())?, Generator::builder().lease(lease())?);
 //! assert_ne!(one.stats().node(), other.stats().node());
@@ -76,20 +77,7 @@
 //! | report health | [`Generator::stats`] |
 //! | mint without an operating system | [`bare`] |
 //!
-//! # Features
-//!
-//! | feature | adds |
-//! |---|---|
-//! | `std` (default) | The generator, its clocks and leases. The rest builds without `std` or `alloc`. |
-//! | `serde` | `Id` as a decimal string in JSON, and a `u64` in binary formats. Also `Layout`, `Timestamp`, `Config` and `Stats`. |
-//! | `sqlx-0_9` | `Id` as a `BIGINT` in sqlx 0.9. On PostgreSQL, also arrays, and reading from text and `NUMERIC`. |
-//! | `sqlx-0_9-mysql`, `sqlx-0_9-sqlite` | Reading from text on that driver. On MySQL, also `BIGINT UNSIGNED` and `DECIMAL`. |
-//! | `diesel`, `sea-orm-2`, `postgres-types` | `Id` as a column in that crate. |
-//! | `rusqlite-0_43`, `rusqlite-0_44` | The same in rusqlite. Turn on only the one for your version. |
-//! | `schemars`, `utoipa-6` | JSON Schema and OpenAPI schemas. |
-//! | `jiff`, `chrono`, `time` | `TryFrom` between [`Timestamp`] and that crate's times. |
-//! | `metrics` | The module `metrics`, which publishes [`Stats`]. |
-//! | `tracing` | Logs rollbacks, failed calls and lease trouble, once an incident. |
+#![doc = include_str!("../docs/features.md")]
 //!
 #![doc = include_str!("../docs/glossary.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -141,7 +129,8 @@ pub use mint::{MintError, MintErrorKind};
 pub use text::{Encoded, ParseIdError};
 pub use timestamp::{ParseTimestampError, Timestamp};
 
-// These links come first, and so replace the ones that the page has for the manual.
+// In guarantees.md these two links lead to files of the manual. Markdown keeps a link's first definition, so here
+// they lead to the API's pages.
 /// [glossary]: crate#glossary
 /// [lease]: crate::lease
 ///

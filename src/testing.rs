@@ -1,4 +1,5 @@
-//! IDs for an application's tests: the same on every run.
+//! IDs for an application's tests: the same on every run. Those from `next_id` and `fill` also stay the same in
+//! every release, so they can stand in snapshots.
 //!
 //! ```
 //! let ids = snowmint::testing::generator();

@@ -17,16 +17,8 @@ impl Config {
         Self::default().with_env()
     }
 
-    /// These settings, overridden by the process's `SNOWMINT_*` variables.
-    ///
-    /// ```
-    /// # #[cfg(feature = "serde")] {
-    /// let from_file: snowmint::Config = serde_json::from_str(r#"{"layout": "tsid", "node": 1}"#)?;
-    /// let config = from_file.with_env()?; // SNOWMINT_NODE=2 would now win over the file's 1
-    /// assert!(config.nodes()?.is_some());
-    /// # }
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
+    /// These settings, such as a file's, overridden by the process's `SNOWMINT_*` variables.
+    /// [`with_vars`](Self::with_vars) has an example.
     ///
     /// # Errors
     ///
@@ -38,8 +30,13 @@ impl Config {
     /// These settings, overridden by the `SNOWMINT_*` variables in a list. Other names are passed over.
     ///
     /// ```
-    /// let error = snowmint::Config::default().with_vars([("SNOWMINT_MAX_LEAD", "5")]).unwrap_err();
+    /// let earlier = snowmint::Config::default().with_vars([("SNOWMINT_NODE", "1")])?;
+    /// let config = earlier.with_vars([("SNOWMINT_NODE", "2"), ("HOME", "/")])?;
+    /// assert_eq!(config.nodes()?, Some(2..=2));
+    ///
+    /// let error = config.with_vars([("SNOWMINT_MAX_LEAD", "5")]).unwrap_err();
     /// assert!(error.to_string().starts_with("SNOWMINT_MAX_LEAD: \"5\" is not a duration"));
+    /// # Ok::<(), snowmint::ConfigError>(())
     /// ```
     ///
     /// # Errors

@@ -31,7 +31,7 @@ pub(super) const KEYS: [(&str, Key); 11] = [
 ];
 
 impl Key {
-    /// In either case.
+    /// The setting with this name, in upper or lower case.
     pub(super) fn named(name: &str) -> Option<Self> {
         KEYS.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, key)| *key)
     }

@@ -94,11 +94,6 @@ impl Config {
         builder
     }
 
-    /// The `layout` setting.
-    pub fn layout(&self) -> Option<&Layout> {
-        self.layout.as_ref()
-    }
-
     /// The `lease` setting, as it was written. Whoever opens the store checks it.
     pub fn lease_url(&self) -> Option<&str> {
         self.lease.as_ref().map(|url| url.0.as_str())
@@ -141,8 +136,8 @@ impl Config {
     ///
     /// # Errors
     ///
-    /// If `node` names a block, whose size is the namespace's to decide, or has fields that do not fit the
-    /// `layout` setting.
+    /// If `node` names a block, whose size is the namespace's to decide. Also if it is given by fields, and
+    /// `layout` is not set or they do not fit it.
     pub fn lease(&self, store: impl Store) -> Result<Lease, ConfigError> {
         let mut lease = Lease::new(store);
         if let Some(window) = self.lease_window {

@@ -11,6 +11,9 @@ use crate::Timestamp;
 ///
 /// ```
 /// # #[cfg(feature = "jiff")] {
+/// let time = snowmint::Timestamp::try_from(jiff::Timestamp::from_second(1_735_689_600).unwrap());
+/// assert_eq!(time.unwrap().to_string(), "2025-01-01T00:00:00.000Z");
+///
 /// let error = snowmint::Timestamp::try_from(jiff::Timestamp::MIN).unwrap_err();
 /// assert!(error.to_string().contains("before 1970"));
 /// # }

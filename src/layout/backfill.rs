@@ -9,10 +9,14 @@ use crate::{Id, Timestamp};
 ///
 /// Times may come in any order. A row gets the lowest unused sequence number of its tick. If that tick is
 /// full, it gets one in the next tick that has room. No clock is read, so the same times in the same order
-/// always give the same IDs.
+/// always give the same IDs. To start an interrupted job again, start from the first row, and order the rows by
+/// something that cannot tie.
 ///
 /// The IDs are unique only if **the node is set aside** for this one `Backfill`: no generator, lease or other
 /// backfill may have used it, or use it later, for the same ticks.
+///
+/// A time before the layout's epoch is an error. If you choose an earlier epoch, as below, **the generators that
+/// mint new rows need it too**, or old and new IDs do not sort together.
 ///
 /// It remembers each tick that it has used, so its memory grows with the number of distinct ticks: by 20 to
 /// 60 bytes for each.

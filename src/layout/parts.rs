@@ -172,6 +172,9 @@ impl Layout {
     /// Both times are rounded down to their tick, so ranges that meet give bounds that meet, with no hole
     /// and no overlap. Any part of the range that lies outside the layout's times is left out.
     ///
+    /// If the range runs past the layout's last time, `end` is one more than its largest ID. In a 63-bit layout
+    /// such as the default, that does not fit a `BIGINT`: leave the upper bound out of the query.
+    ///
     /// ```
     /// use snowmint::{Layout, Timestamp};
     ///

@@ -33,7 +33,8 @@ impl metrics::Recorder for Gauges {
     }
 
     fn register_gauge(&self, key: &Key, _: &Metadata<'_>) -> Gauge {
-        Gauge::from_arc(self.0.lock().unwrap().entry(key.name().into()).or_default().clone())
+        let labels: String = key.labels().map(|label| format!(" {}={}", label.key(), label.value())).collect();
+        Gauge::from_arc(self.0.lock().unwrap().entry(format!("{}{labels}", key.name())).or_default().clone())
     }
 
     fn register_histogram(&self, _: &Key, _: &Metadata<'_>) -> Histogram {

@@ -1,7 +1,8 @@
 //! A generator's [`Stats`], published through the [metrics](https://docs.rs/metrics) crate.
 //!
 //! Minting does nothing for this. A [`Publisher`] takes a snapshot when it is asked to, and hands it to the
-//! installed recorder.
+//! installed recorder. That must be one of metrics 0.25: with another version a program compiles, but nothing
+//! is published.
 //!
 //! | name | type | from |
 //! |---|---|---|
@@ -45,9 +46,10 @@ const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/external/metrics/example_recorder.rs"));
 ///
 /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// let recorder = install_recorder(); // any, such as that of metrics-exporter-prometheus
+/// # let recorder = install_recorder();
+/// // With your exporter's recorder installed, such as that of metrics-exporter-prometheus:
 /// Publisher::new(&Generator::new(35)?).label("generator", "orders").publish();
-/// assert_eq!(recorder.gauge("snowmint_node"), 35.0);
+/// assert_eq!(recorder.gauge("snowmint_node generator=orders"), 35.0);
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Debug)]
@@ -100,7 +102,7 @@ impl Publisher {
 /// # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/external/metrics/example_recorder.rs"));
 ///
 /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
-/// let recorder = install_recorder();
+/// # let recorder = install_recorder();
 /// let _publishing = Publisher::new(&Generator::new(35)?).every(Duration::from_secs(5))?;
 /// assert_eq!(recorder.gauge("snowmint_ready"), 1.0);
 /// # Ok(()) }
@@ -133,7 +135,7 @@ impl Sink<'_> {
         let layout_end = Duration::from_millis(stats.layout_last_time().unix_ms());
         self.gauge(
             "snowmint_ready",
-            "1 if a call would succeed, short of a full tick",
+            "1 if a call would get an ID, at worst in the next tick",
             stats.is_ready().into(),
         );
         self.gauge("snowmint_node", "The node number", stats.node() as f64);
@@ -142,7 +144,11 @@ impl Sink<'_> {
         self.counter("snowmint_waits_total", "Calls that had to wait", stats.waits());
         self.counter("snowmint_failed_calls_total", "Calls that returned an error", stats.failed_calls());
         self.counter("snowmint_borrowed_ticks_total", "Ticks opened early", stats.borrowed_ticks());
-        self.counter("snowmint_clock_rollbacks_total", "Steps back of the wall clock", stats.rollbacks());
+        self.counter(
+            "snowmint_clock_rollbacks_total",
+            "Times that the wall clock was behind an issued ID",
+            stats.rollbacks(),
+        );
 
         let Some(time_left) = stats.lease_time_left().map(|left| left.as_secs_f64()) else { return };
         self.gauge("snowmint_lease_time_left_seconds", "Minting time left without a renewal", time_left);

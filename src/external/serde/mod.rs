@@ -12,18 +12,21 @@
 //!     id: Id,
 //!     #[serde(with = "snowmint::serde::number")]
 //!     legacy: Id,
+//!     #[serde(with = "snowmint::serde::decimal")]
+//!     digits: Id,
 //!     #[serde(with = "snowmint::serde::base32")]
 //!     code: Id,
 //! }
 //!
 //! let id = Id::from(33_u64);
-//! let json = serde_json::to_string(&Order { id, legacy: id, code: id })?;
-//! assert_eq!(json, r#"{"id":"33","legacy":33,"code":"0000000000011"}"#);
+//! let json = serde_json::to_string(&Order { id, legacy: id, digits: id, code: id })?;
+//! assert_eq!(json, r#"{"id":"33","legacy":33,"digits":"33","code":"0000000000011"}"#);
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
 #[cfg(feature = "std")]
 mod stats;
+mod text;
 mod text_values;
 pub mod typed;
 mod wrapped;
@@ -140,7 +143,7 @@ pub mod decimal {
 
 /// A string of [`Id::base32`] in every format.
 pub mod base32 {
-    use super::{Deserializer, Id, Serializer, de, fmt};
+    use super::{Deserializer, Id, Serializer, text::Text};
 
     /// Writes the ID as 13 characters.
     ///
@@ -157,20 +160,7 @@ pub mod base32 {
     ///
     /// If the value is not such a string.
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
-        deserializer.deserialize_str(Base32Visitor)
-    }
-
-    struct Base32Visitor;
-
-    impl de::Visitor<'_> for Base32Visitor {
-        type Value = Id;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an ID: 13 characters of base32")
-        }
-
-        fn visit_str<E: de::Error>(self, text: &str) -> Result<Id, E> {
-            Id::from_base32(text).map_err(E::custom)
-        }
+        deserializer
+            .deserialize_str(Text { expecting: "an ID: 13 characters of base32", parse: Id::from_base32 })
     }
 }

@@ -8,6 +8,13 @@ use crate::Stats;
 
 /// A field for each getter. Durations are whole milliseconds, in `lead_ms` and `lease_time_left_ms`, and
 /// `is_ready` is `ready`. A block of nodes runs from `node` to `last_node`. Later releases may add fields.
+///
+/// ```
+/// let json = serde_json::to_value(snowmint::Generator::new(35)?.stats())?;
+/// assert!(json["ready"] == true && json["node"] == 35 && json["waits"] == 0);
+/// assert!(json["lease_time_left_ms"].is_null()); // the node is fixed
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 impl Serialize for Stats {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut fields = serializer.serialize_struct("Stats", 15)?;

@@ -4,7 +4,7 @@ use core::fmt;
 
 use ::serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::wrapped;
+use super::{text::Text, wrapped};
 use crate::{Layout, Timestamp};
 
 /// The text that `Display` writes.
@@ -17,21 +17,8 @@ impl Serialize for Layout {
 /// Any text that `FromStr` reads, such as `"js-safe"`.
 impl<'de> Deserialize<'de> for Layout {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_str(LayoutVisitor)
-    }
-}
-
-struct LayoutVisitor;
-
-impl de::Visitor<'_> for LayoutVisitor {
-    type Value = Layout;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a layout: a preset's name, or fields such as time:41,node:10,seq:12")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Layout, E> {
-        text.parse().map_err(E::custom)
+        let expecting = "a layout: a preset's name, or fields such as time:41,node:10,seq:12";
+        deserializer.deserialize_str(Text { expecting, parse: str::parse })
     }
 }
 

@@ -5,12 +5,17 @@
 //!
 //! #[derive(serde::Serialize, serde::Deserialize)]
 //! struct Order {
+//!     #[serde(with = "snowmint::serde::typed::number")]
+//!     legacy: TypedId<Order>,
+//!     #[serde(with = "snowmint::serde::typed::decimal")]
+//!     digits: TypedId<Order>,
 //!     #[serde(with = "snowmint::serde::typed::base32")]
-//!     id: TypedId<Order>,
+//!     code: TypedId<Order>,
 //! }
 //!
-//! let json = serde_json::to_string(&Order { id: TypedId::from_u64(33) })?;
-//! assert_eq!(json, r#"{"id":"0000000000011"}"#);
+//! let id = TypedId::from_u64(33);
+//! let json = serde_json::to_string(&Order { legacy: id, digits: id, code: id })?;
+//! assert_eq!(json, r#"{"legacy":33,"digits":"33","code":"0000000000011"}"#);
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 

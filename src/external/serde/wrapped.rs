@@ -1,8 +1,10 @@
 //! Single values that a format hands over inside a map, when it is asked for "whatever is there".
 
-use core::{fmt, marker::PhantomData, str::FromStr};
+use core::{fmt, str::FromStr};
 
 use ::serde::{Deserialize, Deserializer, de};
+
+use super::text::Text;
 
 /// The keys under which formats put the value's text.
 const TEXT_KEYS: [&str; 4] = [
@@ -18,10 +20,12 @@ pub(super) fn parse<'de, T: FromStr<Err: fmt::Display>, M: de::MapAccess<'de>>(
     expected: &dyn de::Expected,
 ) -> Result<T, M::Error> {
     let unexpected = || de::Error::invalid_type(de::Unexpected::Map, expected);
+    // Indented XML has spaces and line breaks around the text.
+    let text = || Text { expecting: "text", parse: |text| text.trim().parse::<T>() };
     let mut value = None;
     while let Some(key) = map.next_key()? {
         match key {
-            Key::Text if value.is_none() => value = Some(map.next_value_seed(Parsed(PhantomData))?),
+            Key::Text if value.is_none() => value = Some(map.next_value_seed(text())?),
             Key::XmlAttribute => drop(map.next_value::<de::IgnoredAny>()?),
             Key::Text | Key::Other => return Err(unexpected()),
         }
@@ -56,28 +60,5 @@ impl de::Visitor<'_> for KeyVisitor {
             _ if key.starts_with('@') => Key::XmlAttribute,
             _ => Key::Other,
         })
-    }
-}
-
-struct Parsed<T>(PhantomData<T>);
-
-impl<'de, T: FromStr<Err: fmt::Display>> de::DeserializeSeed<'de> for Parsed<T> {
-    type Value = T;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
-        deserializer.deserialize_str(self)
-    }
-}
-
-impl<T: FromStr<Err: fmt::Display>> de::Visitor<'_> for Parsed<T> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("text")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-        // Indented XML has spaces and line breaks around the text.
-        text.trim().parse().map_err(E::custom)
     }
 }

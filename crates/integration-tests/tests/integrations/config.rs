@@ -17,7 +17,7 @@ fn toml_json_and_variables_give_the_same_settings() {
         [("LAYOUT", "js-safe"), ("NODE", "7"), ("LEASE", "file:ids"), ("MAX_LEAD", "5ms"), ("TICKER", "on")];
     let config =
         Config::default().with_vars(vars.map(|(name, value)| (format!("SNOWMINT_{name}"), value))).unwrap();
-    assert_eq!(config.layout(), Some(&Layout::JS_SAFE));
+    assert_eq!(config.builder().build(7).unwrap().layout(), &Layout::JS_SAFE);
     assert_eq!(toml::from_str::<Config>(toml).unwrap(), config);
     assert_eq!(serde_json::from_str::<Config>(json).unwrap(), config);
 }
@@ -27,7 +27,8 @@ fn variables_override_only_what_they_set() {
     let config: Config = toml::from_str("layout = 'tsid'\nnode = '8-15'").unwrap();
     assert_eq!(config.nodes().unwrap(), Some(8..=15));
     let config = config.with_vars([("SNOWMINT_NODE", "3")]).unwrap();
-    assert_eq!((config.layout(), config.nodes().unwrap()), (Some(&Layout::TSID), Some(3..=3)));
+    let ids = config.build().unwrap();
+    assert_eq!((ids.layout(), ids.stats().nodes()), (&Layout::TSID, 3..=3));
 }
 
 #[test]

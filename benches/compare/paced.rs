@@ -93,9 +93,11 @@ fn table(
 fn round(runs: &[&dyn Run; 6], rate: u32, calls: usize, between: &mut dyn FnMut(Instant)) -> [f64; 6] {
     let mut cost = |run: &dyn Run| {
         let mut nanos = run.paced(Duration::from_secs(1) / rate, calls, between);
-        // A mean, because calls that open a tick cost more than the rest. The slowest met an interrupt.
+        // A mean, because calls that open a tick cost more than the rest. The slowest met an interrupt, and are
+        // left out: 5% of the calls, or fewer where that would take all those that open a tick with them.
+        let opening_ticks = calls.min(calls * 1000 / rate as usize);
         nanos.sort_unstable();
-        nanos.truncate(calls - calls / 20);
+        nanos.truncate(calls - (calls / 20).min(opening_ticks / 5));
         nanos.iter().sum::<u64>() as f64 / nanos.len() as f64
     };
     let empty = cost(&|| || 0);

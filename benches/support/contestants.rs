@@ -55,12 +55,11 @@ pub struct Contestant {
     pub run: Box<dyn Run>,
     pub ids_per_call: u64,
     pub most_threads: usize,
-    pub is_floor: bool,
 }
 
 impl Contestant {
     fn new(name: &'static str, run: impl Run + 'static) -> Self {
-        Self { name, run: Box::new(run), ids_per_call: 1, most_threads: usize::MAX, is_floor: false }
+        Self { name, run: Box::new(run), ids_per_call: 1, most_threads: usize::MAX }
     }
 
     /// Every thread calls `mint` on one `state`, which has its cache lines to itself.
@@ -90,7 +89,7 @@ pub fn all() -> Vec<Contestant> {
     all.extend(mutexes());
     all.extend(peers());
     all.iter().for_each(Contestant::assert_distinct);
-    all.extend(floors().map(|floor| Contestant { is_floor: true, ..floor }));
+    all.extend(floors());
     all
 }
 

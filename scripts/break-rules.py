@@ -2,7 +2,7 @@
 """Breaks each safety rule in turn, in a copy of the source, and shows a model or the simulation failing.
 
 Arguments choose the suites whose rules are broken, such as `loom`; the default is all of them. Every rule must
-be found in the source, chosen or not. With --check, nothing more is done.
+be found in the source, chosen or not.
 """
 
 import os
@@ -27,17 +27,19 @@ def failures(suite: str, copy: Path) -> list[str]:
     ran = subprocess.run(command, cwd=copy, env=os.environ | settings, capture_output=True, text=True, timeout=900)
     if "running " not in ran.stdout or "running 0 " in ran.stdout:
         sys.exit(f"{suite} did not run:\n{ran.stderr}")
+    failed = re.findall(r"(\w+) \.\.\. FAILED", ran.stdout)
+    if failed or ran.returncode == 0:
+        return failed
     # A deadlock under loom can abort the run before the failure is listed.
-    return re.findall(r"(\w+) \.\.\. FAILED", ran.stdout) or (["an aborted model"] if ran.returncode else [])
+    if suite == "loom" and "SIGABRT" in ran.stderr:
+        return ["an aborted model"]
+    sys.exit(f"{suite} ended without a result:\n{ran.stderr}")
 
 
 def main() -> None:
     for rule in RULES:
         if (ROOT / rule.file).read_text().count(rule.intact) != 1:
             sys.exit(f"{rule.file} does not have this rule's code exactly once: {rule.name}")
-    if sys.argv[1:] == ["--check"]:
-        print(f"all {len(RULES)} rules were found")
-        return
     chosen = sys.argv[1:] or list(SUITES)
     if unknown := set(chosen) - set(SUITES):
         sys.exit(f"{sorted(unknown)} are not among the suites {list(SUITES)}")

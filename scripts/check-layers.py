@@ -60,7 +60,7 @@ def faults_in(file: Path, exports: dict[str, str]) -> Iterator[str]:
             if used is None:
                 yield f"`{name}` is neither a module nor an export of lib.rs"
             elif LAYER_OF[used] > LAYER_OF[module] and not file.with_suffix("").is_relative_to(USES_ANY_LAYER):
-                yield f"`{module}` uses `{name}`, but `{used}` lies above it"
+                yield f"`{module}` uses `{name}`, but `{used}` is in a later layer"
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 # Packages every crate, then uses the project from outside the checkout: from the packages and from a git URL.
 # The git URL has only what is committed.
 #
-# It shares the target folder and the lock file's versions with other builds. After scripts/check-features.sh,
+# It shares the target folder and the lock file's versions with other builds. So on a second run,
 # little but our own crates is compiled again.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# Runs fuzz targets: scripts/fuzz.sh SECONDS [TARGET...]. Needs cargo-fuzz and a C++ compiler.
+# Runs each fuzz target on a number of inputs: scripts/fuzz.sh INPUTS [TARGET...]
+# Needs cargo-fuzz and a C++ compiler, which .ci/install provides.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-seconds=${1:?usage: scripts/fuzz.sh SECONDS [TARGET...]}
+PATH=${XDG_CACHE_HOME:-$HOME/.cache}/snowmint-ci/bin:$PATH
+inputs=${1:?usage: scripts/fuzz.sh INPUTS [TARGET...]}
 shift
-targets=("$@")
-[ $# -gt 0 ] || mapfile -t targets < <(cargo fuzz list)
+targets=${*:-$(cargo fuzz list)}
 
-for target in "${targets[@]}"; do
-  flags=(-max_total_time="$seconds" -max_len=512 -verbosity=0 -print_funcs=0 -print_final_stats=1)
+for target in $targets; do
+  flags=(-runs="$inputs" -max_len=512 -verbosity=0 -print_funcs=0 -print_final_stats=1)
   [ ! -f "fuzz/$target.dict" ] || flags+=(-dict="fuzz/$target.dict")
   echo "== fuzz $target"
   # Without a sanitizer this works on stable Rust, and there is no unsafe code for one to check.

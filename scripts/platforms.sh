@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the library on platforms other than this one: scripts/platforms.sh [type-check | wasm | arm]...
+# Checks the library on platforms other than this one: scripts/platforms.sh [type-check | oldest | wasm | arm]...
 #
 # Needs micromamba, for a toolchain with those targets. `wasm` also needs Debian's nodejs, and `arm` its
 # qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross.
@@ -26,6 +26,18 @@ check_type-check() {
   echo "type-checked for $WINDOWS and $MACOS"
 }
 
+# The library and the command, on the Rust version that Cargo.toml promises.
+check_oldest() {
+  local version oldest
+  version=$(sed -n 's/^rust-version = "\(.*\)"/\1.0/p' Cargo.toml)
+  oldest=${toolchain%-*}-$version
+  [ -x "$oldest/bin/rustc" ] ||
+    micromamba create -q -y --no-deps -p "$oldest" -c conda-forge {rust,"rust-std-$(uname -m)-unknown-linux-gnu"}="$version"
+  PATH=$oldest/bin:$PATH CARGO_TARGET_DIR=$CARGO_TARGET_DIR/oldest \
+    cargo check -q --locked -p snowmint -p snowmint-cli --no-default-features
+  echo "type-checked with Rust $version"
+}
+
 check_wasm() {
   local package=(-q --locked --manifest-path tests/wasm/Cargo.toml) bindings=$CARGO_TARGET_DIR/bindings
   cargo clippy "${package[@]}" --lib --target $WASM -- -D warnings
@@ -43,8 +55,8 @@ check_arm() {
     --exact --skip forks --skip a_thousand_and_24_holders_at_once_get_distinct_nodes_and_the_next_an_error
 }
 
-(($#)) || set -- type-check wasm arm
+(($#)) || set -- type-check oldest wasm arm
 for check; do
-  declare -F "check_$check" >/dev/null || { echo "'$check' is not one of: type-check, wasm, arm" >&2 && exit 2; }
+  declare -F "check_$check" >/dev/null || { echo "'$check' is not one of: type-check, oldest, wasm, arm" >&2 && exit 2; }
   "check_$check"
 done

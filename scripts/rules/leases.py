@@ -56,7 +56,7 @@ LOST_WRITES: list[Rule] = [
     simulated("a new history closes the namespace", LOSSES, "self.losses.is_record_left() || !", "!"),
     simulated("a lower position is a new history", "src/lease/history.rs", " && self.position >= earlier.position", ""),
     simulated("a record that went back closes it too", MISMATCH, "self.note_loss(Sign::RecordWentBack);", ""),
-    simulated("a closure lasts for the largest window", LOSSES, "self.terms.namespace.max_window.saturating_add", "self.terms.window.saturating_add"),
+    scripted("a closure lasts for the largest window", LOSSES, "self.terms.namespace.max_window.saturating_add", "self.terms.window.saturating_add"),
     simulated("a closure lasts for the skew too", LOSSES, ".saturating_add(self.terms.skew)", ""),
     simulated("nobody takes a slot during a closure", LOSSES, "if now < end {", "if false {"),
     scripted("a new range begins after the closure", LOSSES, "Ok(self.tick_at(end) + 1)", "Ok(0)"),
@@ -74,7 +74,7 @@ LOST_WRITES: list[Rule] = [
     scripted("a closure spares who outlived it", LOSSES, "Some(*closure) != outlived", "true"),
     scripted("a slow clock shortens no closure", LOSSES, "self.later_clock(self.checked_now()?)", "self.checked_now()?"),
     scripted("a wild closure costs no more", LOSSES, "needed.end().min(self.later_clock(now) + needed.length())", "needed.end()"),
-    scripted("a newcomer waits out its own skew", LOSSES, ".max(self.closure_length())", ""),
+    scripted("a newcomer waits out its own skew", LOSSES, "Closure::starting(closure.from, length)", "Closure::starting(closure.from, length.min(stored))"),
     scripted("an old closure covers no starter's loss", HOLDER, "Losses::since(handle.now())", "Losses::default()"),
 ]
 
@@ -88,7 +88,7 @@ PROGRESS: list[Rule] = [
     simulated("a starter stays while replies are lost", RENEWAL, "if found != slot.expected &&", "if false &&"),
     simulated("a slow write is given time", LINK, "(left / 2).max(self.terms.window / 8).max(2 * self.link.write_time)", "(self.terms.window / 8)"),
     simulated("a call's limit follows the last write", LINK, ".max(2 * self.link.write_time)", ""),
-    simulated("a wrong time leaves no floor", RENEWAL, "slot.inherited.max(opening)", "slot.inherited.max(opening).max(self.tick_at(self.now()))"),
+    scripted("a wrong time leaves no floor", RENEWAL, "slot.inherited.max(opening)", "slot.inherited.max(opening).max(self.tick_at(self.now()))"),
     scripted("a holder knows a record that it left", SEARCH, "self.memory.set_aside.get(&node);", "None::<&HeldSlot>;"),
     scripted("owned time is used up first", SEARCH, "if self.time_left().is_zero() {", "if true {"),
     scripted("the slot that was used last is first", SEARCH, "Reverse(ceiling)", "Reverse(0)"),

@@ -50,6 +50,10 @@ impl LeaseHandle {
     /// Moves to a node whose ticks below `floor` may belong to someone else. The word never comes down
     /// again, so `floor` must not depend on our own clock, which may be wrong.
     pub(crate) fn switch(&self, floor: Tick, grant: Grant) {
+        let held = self.grant();
+        if self.clock.is_real && held.node != grant.node {
+            registry::leave_node(&self.rules, held);
+        }
         // A step back behind the floor is then ridden out, and does not stop minting until it has passed.
         self.state.time.inherit(self.rules.ticks.start(floor).min(self.now()));
         self.state.switch(&self.rules.geometry, floor, grant);

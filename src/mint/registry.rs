@@ -105,6 +105,11 @@ impl Registry {
         blocks.find(|(block, _)| block.start() <= nodes.end() && nodes.start() <= block.end())
     }
 
+    fn note_ended(&mut self, rules: &Rules, Grant { node, end }: Grant) {
+        let known = self.ended.entry((space_of(rules), node, node + max_of(rules.block_bits))).or_default();
+        *known = end.max(*known);
+    }
+
     /// The first tick that no ended lease has used on any of `nodes`.
     fn end_of_leases(&self, space: Geometry, nodes: &RangeInclusive<u64>) -> Tick {
         let not_above = self.ended.range((space, 0, 0)..=(space, *nodes.end(), u64::MAX));
@@ -179,9 +184,12 @@ pub(super) fn enter_lease(rules: &Rules, node: u64, state: &SharedState, now: Ti
 pub(super) fn end_lease(rules: &Rules, state: &SharedState) -> Option<Tick> {
     with_registry(|registry| {
         let end = state.seal(&rules.geometry)?;
-        let (first, last) = block_at(state.grant(&rules.geometry).node, rules.block_bits).into_inner();
-        let known = registry.ended.entry((space_of(rules), first, last)).or_default();
-        *known = end.max(*known);
+        registry.note_ended(rules, Grant { end, ..state.grant(&rules.geometry) });
         Some(end)
     })
+}
+
+/// The same for a lease that is about to move to another node, and may use all of `grant` until it does.
+pub(super) fn leave_node(rules: &Rules, grant: Grant) {
+    with_registry(|registry| registry.note_ended(rules, grant));
 }

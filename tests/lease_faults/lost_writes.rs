@@ -213,3 +213,16 @@ fn a_fence_replaces_a_closure_from_a_clock_far_ahead() {
     assert!(resumes.unix_ms() <= Timestamp::now().unix_ms() + 60_001);
     assert!(lease::list(&rig).unwrap().closed_until() <= Some(resumes));
 }
+
+#[test]
+fn a_larger_window_does_not_reopen_a_closure_that_has_ended() {
+    let rig = Rig::default();
+    rig.set().may_restart_empty = true;
+    let rig = rig.init(Namespace::new(Layout::DEFAULT).nodes(0..=0));
+    // That has stored a closure, and would forbid the growth.
+    rig.set().may_restart_empty = false;
+    lease::grow(&rig, &Growth::new().max_window(ms(3_600_000))).unwrap();
+    let ten_minutes_later = snowmint::ManualClock::new(std::time::SystemTime::now() + ms(600_000));
+    let lease = Lease::new(rig).wait_for_slot(ms(0));
+    assert!(Generator::builder().clock(ten_minutes_later).lease(lease).unwrap().next_id().is_ok());
+}

@@ -156,6 +156,19 @@ fn a_fixed_node_goes_on_after_the_ids_of_a_lease_that_has_ended() {
 }
 
 #[test]
+fn a_fixed_node_goes_on_after_the_ids_of_a_lease_that_moved_away_from_it() {
+    let layout: Layout = "default,epoch=2021-02-06".parse().unwrap();
+    let builder = || Generator::builder().layout(layout).max_wait(ms(20_000));
+    let rig = Rig::default().init(Namespace::new(layout).nodes(0..=1));
+    let leased = builder().max_lead(ms(1500)).lease(Lease::new(rig.clone()).window(ms(3000))).unwrap();
+    let last = (0..1500).map(|_| leased.reserve(4096).unwrap().last().unwrap()).max().unwrap();
+    let left = leased.stats().node();
+    rig.set().values.insert(format!("slot-{left}"), b"damaged".to_vec());
+    eventually(|| (leased.stats().node() != left).then_some(()));
+    assert!(builder().build(left).unwrap().next_id().unwrap() > last);
+}
+
+#[test]
 fn a_slot_that_fails_its_whole_batch_is_blamed_alone() {
     let rig = Rig::with_nodes(0..=39);
     rig.set().denied = Some("slot-30");

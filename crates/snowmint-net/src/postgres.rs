@@ -83,8 +83,8 @@ pub fn may_pass(code: &str, message: &str) -> bool {
         "08P01" => !["authentication failed", "no such", "SSL required", "unsupported startup parameter"]
             .iter()
             .any(|text| message.contains(text)),
-        // A primary that was demoted, and a lock timeout.
-        "25006" | "55P03" => true,
+        // A primary that was demoted, a failed transaction that a pool's last user left open, and a lock timeout.
+        "25006" | "25P02" | "55P03" => true,
         // The classes for connections, rollbacks, resources and shutdowns.
         _ => ["08", "40", "53", "57"].iter().any(|class| code.starts_with(class)),
     }

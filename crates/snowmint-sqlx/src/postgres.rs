@@ -19,7 +19,6 @@ use crate::{
 };
 
 const UNDEFINED_TABLE: &str = "42P01";
-const IN_FAILED_TRANSACTION: &str = "25P02";
 const SERIALIZATION_FAILURE: &str = "40001";
 
 #[derive(Debug)]
@@ -120,12 +119,10 @@ impl Table for PostgresTable {
 async fn check_server(connection: &mut PgConnection, deadline: Instant) -> Result<(), StoreError> {
     // The two times differ if the transaction began before this request.
     let check = format!("{}, now() <> statement_timestamp()", sql::CHECK_SERVER);
-    let row = match run_for_row(connection, &check, deadline).await {
-        Err(error) if has_code(&error, IN_FAILED_TRANSACTION) => return Err(in_transaction()),
-        row => row.map_err(store_error)?,
-    };
+    let row = run_for_row(connection, &check, deadline).await.map_err(store_error)?;
     if row.try_get(2).map_err(store_error)? {
-        return Err(in_transaction());
+        // A write would become part of it, and could be rolled back after we had reported it.
+        return Err(StoreError::retryable("the pool lent a connection on which a transaction was left open"));
     }
     if row.try_get(0).map_err(store_error)? {
         return Err(read_only());
@@ -144,11 +141,6 @@ async fn can_read_history(connection: &mut PgConnection, deadline: Instant) -> R
         Err(error) if error.is_retryable() => Err(error),
         outcome => Ok(outcome.is_ok()),
     }
-}
-
-/// A write would become part of that transaction, and could be rolled back after we had reported it.
-fn in_transaction() -> StoreError {
-    StoreError::retryable("the pool lent a connection on which a transaction was left open")
 }
 
 fn read_only() -> StoreError {

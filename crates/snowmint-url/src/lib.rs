@@ -54,8 +54,8 @@ macro_rules! open_with {
 /// If no store has the URL's scheme, its cargo feature is off, or the store refuses the URL. The message never
 /// holds the URL's password.
 pub fn open(url: &str) -> Result<Box<dyn Store>, StoreError> {
-    // A URL that was read from a file often ends with a line break.
-    let (scheme, rest) = url.trim().split_once(':').unwrap_or_default();
+    // The network stores trim the end too. A directory's name may end in a space.
+    let (scheme, rest) = url.trim_start().split_once(':').unwrap_or_default();
     match scheme.to_ascii_lowercase().as_str() {
         "file" => open_dir(rest),
         "etcd" => open_with!("etcd", snowmint_etcd::EtcdStore::new(url)),

@@ -145,8 +145,11 @@ impl Holder {
             return Ok(0);
         };
         let now = self.now();
-        // Whoever stored it may have allowed for less skew than we do, as `init` does.
-        let needed = Closure::starting(closure.from, closure.length().duration().max(self.closure_length()));
+        // Whoever stored it may have allowed for less skew than we do, as `init` does. A window that has grown
+        // since then is no reason to wait, so it is made longer by our skew at most.
+        let stored = closure.length().duration();
+        let length = self.closure_length().clamp(stored, stored.saturating_add(self.terms.skew));
+        let needed = Closure::starting(closure.from, length);
         // A closure that we began now would be just as safe. So one from a clock that is ahead costs no more.
         let latest = || (closure, needed.end().min(self.later_clock(now) + needed.length()));
         let waiting_for =

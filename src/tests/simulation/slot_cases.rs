@@ -264,3 +264,13 @@ fn starters_who_lose_a_race_do_not_all_turn_to_the_same_slot() {
     };
     assert!((0..10).map(second_choice).any(|node| node > 1));
 }
+
+#[test]
+fn a_slot_that_was_taken_on_a_wild_clock_is_used_at_true_time() {
+    let stage = Stage::new(1, Shows::Nothing);
+    let mut process = stage.process(0);
+    process.set_clock_error(1000 * WINDOW as i64);
+    assert!(matches!(turn(&mut process), Progress::Acquired { .. }));
+    process.set_clock_error(0);
+    assert_eq!(GEOMETRY.tick_of(*process.mint(1).unwrap().start()), NOW_TICK);
+}

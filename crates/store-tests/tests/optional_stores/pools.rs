@@ -146,6 +146,16 @@ fn a_write_never_joins_a_transaction_that_the_application_left_open() {
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
+fn a_read_that_meets_a_failed_transaction_may_be_tried_again() {
+    let pool = pool_of_one(&setting("POSTGRES"));
+    let store = store_over(&pool);
+    RUNTIME.block_on(pool.execute("BEGIN; SELECT 1 / 0")).unwrap_err();
+    assert_retryable(store.get("key", patiently()), "transaction");
+    assert_eq!(store.get("key", patiently()), Ok(None));
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
 fn writes_go_on_after_the_right_to_read_the_history_is_revoked() {
     let (name, url) = new_database();
     let store = store_over(&pool_of_one(&url));

@@ -1,8 +1,8 @@
-//! No network store here is ever called, so no host is contacted.
+//! No store here is ever called, so no host is contacted.
 
 use snowmint_redis::RedisStore;
 use snowmint_sqlx::SqlxStore;
-use store_tests::{child::with_environment, patiently};
+use store_tests::child::with_environment;
 
 #[track_caller]
 fn assert_refused(url: &str, cause: &str) {
@@ -56,16 +56,11 @@ fn urls_are_taken_as_applications_write_them() {
 }
 
 #[test]
-fn space_around_a_url_changes_nothing() {
+fn space_around_a_network_url_changes_nothing() {
     let refusal = |url: &str| RedisStore::new(url).unwrap_err().to_string();
     // Only a URL that asks for TLS gets as far as reading this file.
     assert_eq!(refusal(" rediss://a?ca=no-such.pem\n"), refusal("rediss://a?ca=no-such.pem"));
     assert_refused(" k8s://orders\n", "only one name");
-
-    let url = concat!("file:", env!("CARGO_TARGET_TMPDIR"), "/spaced");
-    let (key, open) = (store_tests::fresh_namespace(), |url: &str| snowmint_url::open(url).unwrap());
-    assert_eq!(open(url).compare_and_swap(&key, None, b"1", patiently()), Ok(true));
-    assert_eq!(open(&format!("{url}\n")).get(&key, patiently()), Ok(Some(b"1".to_vec())));
 }
 
 #[test]

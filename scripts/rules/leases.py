@@ -57,7 +57,7 @@ LOST_WRITES: list[Rule] = [
     simulated("a lower position is a new history", "src/lease/history.rs", " && self.position >= earlier.position", ""),
     simulated("a record that went back closes it too", MISMATCH, "self.note_loss(Sign::RecordWentBack);", ""),
     scripted("a closure lasts for the largest window", LOSSES, "self.terms.namespace.max_window.saturating_add", "self.terms.window.saturating_add"),
-    simulated("a closure lasts for the skew too", LOSSES, ".saturating_add(self.terms.skew)", ""),
+    simulated("a closure lasts for the skew too", LOSSES, "max_window.saturating_add(self.terms.skew)", "max_window"),
     simulated("nobody takes a slot during a closure", LOSSES, "if now < end {", "if false {"),
     scripted("a new range begins after the closure", LOSSES, "Ok(self.tick_at(end) + 1)", "Ok(0)"),
     simulated("a claim counts only in its history", LOSSES, "is_recorded && !losses.is_record_left() && !losses.is_closure_due()", "true"),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs each fuzz target on a number of inputs: scripts/fuzz.sh INPUTS [TARGET...]
-# Needs cargo-fuzz and a C++ compiler, which .ci/install provides.
+# Needs cargo-fuzz and a C++ compiler, which .ci/install provides. Set SEED for other inputs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,7 +10,7 @@ shift
 targets=${*:-$(cargo fuzz list)}
 
 for target in $targets; do
-  flags=(-runs="$inputs" -max_len=512 -verbosity=0 -print_funcs=0 -print_final_stats=1)
+  flags=(-runs="$inputs" -seed="${SEED:-1}" -timeout=20 -max_len=512 -verbosity=0 -print_funcs=0 -print_final_stats=1)
   [ ! -f "fuzz/$target.dict" ] || flags+=(-dict="fuzz/$target.dict")
   echo "== fuzz $target"
   # Without a sanitizer this works on stable Rust, and there is no unsafe code for one to check.

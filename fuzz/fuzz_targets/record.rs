@@ -1,11 +1,11 @@
 //! The lease record parser, as users reach it: through `list` and `lease`.
 #![no_main]
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use snowmint::{
     Generator,
-    lease::{self, Lease, MemoryStore, SlotState, Store},
+    lease::{self, Lease, MemoryStore, SlotState, Store, StoreError},
 };
 
 const NAMESPACES: [&[u8]; 2] = [
@@ -17,6 +17,29 @@ const SLOTS: [&[u8]; 2] = [
     include_bytes!("../../src/tests/golden/slot-v1-tenure"),
 ];
 const CHECKSUM_LEN: usize = "crc32 00000000\n".len();
+
+/// Without the store's clock, a start would watch each abandoned slot for its record's window of 30 s.
+struct WithClock(MemoryStore);
+
+impl Store for WithClock {
+    fn get(&self, key: &str, deadline: Instant) -> Result<Option<Vec<u8>>, StoreError> {
+        self.0.get(key, deadline)
+    }
+
+    fn compare_and_swap(
+        &self,
+        key: &str,
+        expected: Option<&[u8]>,
+        new: &[u8],
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        self.0.compare_and_swap(key, expected, new, deadline)
+    }
+
+    fn now(&self, _deadline: Instant) -> Result<Option<SystemTime>, StoreError> {
+        Ok(Some(SystemTime::now()))
+    }
+}
 
 fn with_checksum(body: &[u8]) -> Vec<u8> {
     [body, format!("crc32 {:08x}\n", crc32fast::hash(body)).as_bytes()].concat()
@@ -50,7 +73,8 @@ libfuzzer_sys::fuzz_target!(|input: (bool, bool, bool, u8, u8, &[u8])| {
     assert!(!slot.note().contains(char::is_control));
     assert!(is_intact || slot.state() == SlotState::Damaged);
     // A short window, so that a slot a little ahead of the clock costs no long wait.
-    let lease = Lease::new(store.clone()).window(Duration::from_millis(100)).wait_for_slot(Duration::ZERO);
+    let lease =
+        Lease::new(WithClock(store.clone())).window(Duration::from_millis(100)).wait_for_slot(Duration::ZERO);
     match Generator::builder().lease(lease) {
         Ok(ids) => {
             let time = ids.layout().decode(ids.next_id().unwrap()).unwrap().time();

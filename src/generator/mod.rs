@@ -33,7 +33,12 @@ use crate::{
     clock::source::Source,
     lease::keeper::Keeper,
     mint::{
-        backoff::Backoff, error::Refusal, minter::Minter, queue::Turn, sequence::Want, state::SharedState,
+        backoff::Backoff,
+        error::Refusal,
+        minter::{Minter, Miss},
+        queue::Turn,
+        sequence::Want,
+        state::SharedState,
         step::Rules,
     },
 };
@@ -96,10 +101,19 @@ impl Generator {
     /// If the wait would be longer than `max_wait`, or for another [`MintErrorKind`](crate::MintErrorKind).
     #[inline]
     pub fn next_id(&self) -> Result<Id, MintError> {
-        self.mint().or_else(|refusal| self.wait_for_id(refusal))
+        match self.shared.minter.next_in_open_tick() {
+            Ok(id) => Ok(id.into()),
+            Err(miss) => self.next_id_after(miss),
+        }
     }
 
-    /// Kept out of `next_id`, so that what is inlined into the user's code stays small.
+    /// Kept out of `next_id`, so that what is inlined into the user's code stays small. It is not
+    /// `#[cold]`: in most servers nearly every call comes here.
+    #[inline(never)]
+    fn next_id_after(&self, miss: Miss) -> Result<Id, MintError> {
+        self.shared.minter.next_after(miss).map(Id::from).or_else(|refusal| self.wait_for_id(refusal))
+    }
+
     #[cold]
     #[inline(never)]
     fn wait_for_id(&self, refusal: Refusal) -> Result<Id, MintError> {
@@ -277,8 +291,13 @@ impl Generator {
     /// One ID, without waiting.
     #[inline]
     fn mint(&self) -> Result<Id, Refusal> {
-        let minter = &self.shared.minter;
-        minter.next_in_open_tick().or_else(|miss| minter.next_after(miss)).map(Id::from)
+        self.shared.minter.next_in_open_tick().map(Id::from).or_else(|miss| self.mint_after(miss))
+    }
+
+    /// `next_id_after`, without its waiting.
+    #[inline(never)]
+    fn mint_after(&self, miss: Miss) -> Result<Id, Refusal> {
+        self.shared.minter.next_after(miss).map(Id::from)
     }
 
     fn mint_in_turn(&self, turn: Turn) -> Result<Id, Refusal> {

@@ -106,9 +106,8 @@ impl<T: TimeSource> Minter<T> {
         self.claim_at(self.now(mark)?, want, turn)
     }
 
-    /// The second and third tries, after `next_in_open_tick` ended with `miss`. It is not `#[cold]`: in most
-    /// servers nearly every call comes here.
-    #[inline(never)]
+    /// The second and third tries, after `next_in_open_tick` ended with `miss`.
+    #[inline(always)]
     pub(crate) fn next_after(&self, miss: Miss) -> Result<u64, Refusal> {
         self.next_by_the_clock(miss).map_or_else(|| self.claim_one(miss), Ok)
     }

@@ -1,9 +1,4 @@
 //! Real processes on the file store.
-#![cfg(unix)]
-
-#[path = "../../../tests/support/faketime.rs"]
-mod faketime;
-mod support;
 
 use std::{
     collections::BTreeSet,
@@ -16,7 +11,11 @@ use std::{
 };
 
 use snowmint::Timestamp;
-use support::{Ran, feed, json_lines, numbers, run, snowmint};
+
+use crate::{
+    faketime,
+    support::{Ran, feed, json_lines, numbers, run, snowmint},
+};
 
 /// Two IDs a millisecond, so that any overlap between two holders collides.
 const LAYOUT: &str = "time:41,node:2,seq:1";

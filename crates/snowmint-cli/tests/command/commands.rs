@@ -1,10 +1,8 @@
 //! Each command's output and exit codes, which scripts rely on.
 
-mod support;
-
 use std::io::{BufRead, BufReader};
 
-use support::{feed, json_lines, numbers, run, snowmint};
+use crate::support::{feed, json_lines, numbers, run, snowmint};
 
 #[test]
 fn mint_prints_increasing_ids_that_decode_in_every_format() {

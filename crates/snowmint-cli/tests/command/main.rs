@@ -1,0 +1,16 @@
+//! Runs the built command, as its users do.
+
+mod backfill;
+mod commands;
+#[cfg(unix)]
+#[path = "../../../../tests/support/faketime.rs"]
+mod faketime;
+#[cfg(unix)]
+mod lease_processes;
+mod lists;
+mod manual;
+mod pasted;
+mod sheets;
+mod sql;
+mod support;
+mod tables;

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use ferroid::{generator::AtomicSnowflakeGenerator, id::SnowflakeTwitterId, time::MonotonicClock};
+use ferroid::{generator::AtomicSnowflakeGenerator, id::SnowflakeTwitterId, time::CachedClock};
 use snowmint::{Generator, Id, Layout};
 
 use crate::{
@@ -30,7 +30,7 @@ pub fn report() {
     let [one, eight, many] = [30..=30, 32..=39, 64..=127].map(|nodes| block(Layout::DEFAULT, nodes));
     let ticker = Generator::builder().ticker(true).build_nodes(128..=191).unwrap();
     let ferroid =
-        AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(0, MonotonicClock::<1>::with_epoch(EPOCH));
+        AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(0, CachedClock::<1>::with_epoch(EPOCH));
     let (std_mutex, parking_lot) =
         (Mutex::new(Textbook::<12>::default()), parking_lot::Mutex::new(Textbook::<12>::default()));
     let fill = || {

@@ -16,7 +16,7 @@ const COLOURS: [RGBColor; 7] = [
 ];
 
 pub fn draw(file: &str, title: &str, labels: &[String], lines: &[(&str, Vec<f64>)]) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/charts").join(file);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/charts").join(file);
     if let Err(error) = try_draw(&path, title, labels, lines) {
         panic!("cannot draw {}: {error}", path.display());
     }

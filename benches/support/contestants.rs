@@ -12,7 +12,7 @@ use std::{
 use crossbeam_utils::CachePadded;
 use ferroid::{
     generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator},
-    time::MonotonicClock,
+    time::CachedClock,
 };
 use snowmint::{
     Builder, Generator, Id, Layout,
@@ -153,7 +153,7 @@ fn peers() -> [Contestant; 4] {
         .machine_id(&|| Ok(0))
         .finalize()
         .unwrap();
-    let clock = || MonotonicClock::<1>::with_epoch(EPOCH);
+    let clock = || CachedClock::<1>::with_epoch(EPOCH);
     let atomic = || AtomicSnowflakeGenerator::<WideId, _>::new(0, clock());
     let basic = Contestant::new(FERROID_BASIC, move || {
         let ids = BasicSnowflakeGenerator::<WideId, _>::new(0, clock());

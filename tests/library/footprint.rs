@@ -1,24 +1,22 @@
 //! Memory, allocation and the auto traits that users rely on.
 #![cfg(feature = "std")]
 
-mod support;
-
 use std::{
     error::Error,
     fmt::Write,
     panic::{RefUnwindSafe, UnwindSafe},
 };
 
+use crate::support::{manual, ms};
 use allocation_counter::measure;
 use snowmint::*;
-use support::{manual, ms};
 
 #[test]
 fn a_generator_takes_under_1_kib() {
     // The process's clock and registry are made once, for all generators.
     Generator::new(0).unwrap();
     let mut kept = Vec::with_capacity(100);
-    let heap = measure(|| kept.extend((1..=100).map(|node| Generator::new(node).unwrap()))).bytes_current;
+    let heap = measure(|| kept.extend((601..=700).map(|node| Generator::new(node).unwrap()))).bytes_current;
     let each = heap as usize / 100 + size_of::<Generator>();
     println!("{each} bytes a generator, {} a handle", size_of::<Local>());
     assert!((128..1024).contains(&each), "{each} bytes");

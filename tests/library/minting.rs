@@ -1,8 +1,6 @@
 //! What a generator does at each edge of its clock and its layout.
 #![cfg(feature = "std")]
 
-mod support;
-
 use std::{
     sync::{
         Arc,
@@ -12,11 +10,11 @@ use std::{
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
+use crate::support::{assert_says, at, drain, eventually, manual, ms, next, parts};
 use snowmint::{
     BuildErrorKind, Clock, Generator, Id, Layout, ManualClock, MintErrorKind,
     lease::{Lease, MemoryStore, Namespace},
 };
-use support::{assert_says, at, drain, eventually, manual, ms, next, parts};
 
 const HOURS_8: u64 = 8 * 3_600_000;
 

@@ -3,12 +3,10 @@
 //! A slow machine cannot fail these: times are compared with readings from before and after the call.
 #![cfg(feature = "std")]
 
-mod support;
-
 use std::{thread, time::SystemTime};
 
+use crate::support::{assert_says, lead_of, ms};
 use snowmint::{BuildErrorKind, Clock, Generator, Id, Layout, MintErrorKind, SystemClock, Timestamp};
-use support::{assert_says, lead_of, ms};
 
 fn strictly_increase(ids: impl Iterator<Item = Id>) -> bool {
     ids.is_sorted_by(|a, b| a < b)
@@ -77,7 +75,7 @@ fn generators_of_any_age_stamp_the_current_time() {
 #[test]
 fn a_fresh_generator_spreads_its_first_id() {
     let first_sequence =
-        |node| support::next(&Generator::builder().spread_sequence(true).build(node).unwrap()).2;
+        |node| crate::support::next(&Generator::builder().spread_sequence(true).build(node).unwrap()).2;
     // The start is a hash of the tick, so one in 1,024 is 0 by chance.
     assert!((100..108).map(first_sequence).any(|sequence| sequence > 0));
 }

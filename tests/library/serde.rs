@@ -1,13 +1,11 @@
 //! The serde forms, which users store and which never change.
 #![cfg(all(feature = "serde", feature = "std"))]
 
-mod support;
-
 use std::collections::BTreeMap;
 
+use crate::support::assert_says;
 use serde::{Deserialize, Serialize, de::IntoDeserializer};
 use snowmint::{Id, Layout, Timestamp, TypedId};
-use support::assert_says;
 
 const ID: Id = Id::from_u64(636507967185264641);
 

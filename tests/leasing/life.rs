@@ -1,21 +1,16 @@
 //! A leased generator through its life, on the memory store.
-#![cfg(feature = "std")]
-
-#[path = "support/leases.rs"]
-mod leases;
-mod support;
 
 use std::{
     sync::Arc,
     time::{Instant, SystemTime},
 };
 
-use leases::{Panicky, quick, store_of};
+use crate::leases::{Panicky, quick, store_of};
+use crate::support::{assert_says, at, eventually, manual, ms, next};
 use snowmint::{
     Generator, Id, Layout, MintErrorKind,
     lease::{self, Fault, Lease, LeaseErrorKind, MemoryStore, Namespace, SlotState, Store, StoreError},
 };
-use support::{assert_says, at, eventually, manual, ms, next};
 
 #[test]
 fn every_way_of_minting_works_until_the_release() {
@@ -85,7 +80,7 @@ fn minting_stops_at_the_ceiling_and_resumes_with_the_store() {
             ids.stats().lease_error().filter(|why| why.contains("the memory store is set to")).map(drop)
         });
         store.set_fault(None);
-        assert_eq!(support::parts(eventually(|| ids.next_id().ok())), (1300, 3, 0));
+        assert_eq!(crate::support::parts(eventually(|| ids.next_id().ok())), (1300, 3, 0));
         eventually(|| ids.stats().lease_error().is_none().then_some(()));
     }
 }

@@ -3,8 +3,6 @@
 //! The tests poll futures by hand, which decides who wakes first. Threads wait in the same queue.
 #![cfg(feature = "std")]
 
-mod support;
-
 use std::{
     future::poll_fn,
     pin::Pin,
@@ -13,8 +11,8 @@ use std::{
     time::Duration,
 };
 
+use crate::support::{drain, eventually, manual, ms};
 use snowmint::{Generator, Id, ManualClock, MintErrorKind};
-use support::{drain, eventually, manual, ms};
 
 type Call<'a, T = Id> = Pin<Box<dyn Future<Output = T> + 'a>>;
 

@@ -1,17 +1,15 @@
 //! One generator with a block of nodes.
 #![cfg(feature = "std")]
 
-mod support;
-
 use std::ops::RangeInclusive;
 
+use crate::support::{assert_says, manual, ms, next};
 use proptest::{
     collection::vec,
     prelude::*,
     test_runner::{Config, RngSeed},
 };
 use snowmint::{BuildErrorKind, Generator, Id, Layout, Timestamp};
-use support::{assert_says, manual, ms, next};
 
 /// Every ID that the nodes have in one tick, in order, worked out without a generator.
 fn ids_of_tick(layout: Layout, nodes: RangeInclusive<u64>, millis: u64) -> Vec<Id> {

@@ -1,7 +1,4 @@
 //! The built-in stores, the conformance suite, and what an operator does to a namespace.
-#![cfg(feature = "std")]
-
-mod support;
 
 use std::{
     collections::BTreeMap,
@@ -10,6 +7,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
+use crate::support::{assert_says, eventually, manual, ms};
 use snowmint::{
     Generator, Layout, Timestamp,
     lease::{
@@ -17,7 +15,6 @@ use snowmint::{
         conformance,
     },
 };
-use support::{assert_says, eventually, manual, ms};
 
 struct Folder(tempfile::TempDir, FileStore);
 
@@ -281,7 +278,7 @@ fn a_fence_keeps_everyone_above_what_a_restore_forgot() {
 fn a_stuck_lock_blocks_only_its_own_slot() {
     let folder = Folder::with_nodes(2);
     // The slot that was used last is the first choice.
-    support::next(&manual(999).1.lease(folder.lease().node(0)).unwrap());
+    crate::support::next(&manual(999).1.lease(folder.lease().node(0)).unwrap());
     let stuck = fs::File::open(folder.file("slot-0.lock")).unwrap();
     stuck.lock().unwrap();
     assert_eq!(manual(1000).1.lease(folder.lease()).unwrap().stats().node(), 1);

@@ -1,13 +1,11 @@
 //! `reserve`, `fill` and `Local`.
 #![cfg(feature = "std")]
 
-mod support;
-
+use crate::support::{assert_distinct, assert_says, manual, ms, next, parts};
 use snowmint::{
     Generator, Id, Layout, Local, MintError, MintErrorKind,
     lease::{Lease, MemoryStore, Namespace},
 };
-use support::{assert_distinct, assert_says, manual, ms, next, parts};
 
 #[test]
 fn a_block_has_an_exact_size_and_ends_with_its_tick() {
@@ -58,7 +56,7 @@ fn a_handle_doubles_its_blocks_and_drops_them_with_the_tick() {
     let ids = builder.build(5).unwrap();
     let mut local = ids.local();
     for tick in [100, 101, 5000] {
-        clock.set(support::at(tick));
+        clock.set(crate::support::at(tick));
         let sequences: Vec<_> = (0..5).map(|_| parts(local.next_id().unwrap())).collect();
         assert_eq!(sequences, [0, 1, 2, 3, 4].map(|sequence| (tick, 5, sequence)));
         assert_eq!(next(&ids), (tick, 5, 8));
@@ -129,10 +127,10 @@ fn a_handle_gives_up_its_block_when_the_lease_is_released() {
 
 #[test]
 fn an_idle_handle_on_the_real_clock_issues_no_old_time() {
-    let mut local = Generator::new(5).unwrap().local();
+    let mut local = Generator::new(501).unwrap().local();
     for _ in 0..20 {
         (0..5).for_each(|_| drop(local.next_id()));
         std::thread::sleep(ms(5));
-        assert!(support::lead_of(|| local.next_id().unwrap()).abs() <= 2);
+        assert!(crate::support::lead_of(|| local.next_id().unwrap()).abs() <= 2);
     }
 }

@@ -1,12 +1,10 @@
 //! The stored forms of an ID, which never change, and times as people type them.
 #![cfg(feature = "std")]
 
-mod support;
-
 use std::time::UNIX_EPOCH;
 
+use crate::support::{assert_says, ms};
 use snowmint::{Id, Timestamp};
-use support::{assert_says, ms};
 
 #[test]
 fn golden_text() {

@@ -1,14 +1,16 @@
-//! Leases on a bad day, through the public API and with the real keeper thread.
+//! Leases on good days and bad, through the public API and with the real keeper thread.
 #![cfg(feature = "std")]
 
 mod clocks;
 #[path = "../support/leases.rs"]
 mod leases;
+mod life;
 mod lost_writes;
 mod namespaces;
 mod outages;
 mod rig;
 mod runtimes;
 mod sick_stores;
+mod stores;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,12 +1,10 @@
 //! Layouts, and the IDs that other generators have published in them.
 #![cfg(feature = "std")]
 
-mod support;
-
 use std::{collections::BTreeSet, ops::Bound};
 
+use crate::support::{assert_says, ms};
 use snowmint::{Backfill, Id, Layout, Timestamp};
-use support::{assert_says, ms};
 
 fn layout(text: &str) -> Layout {
     text.parse().unwrap()

@@ -1,8 +1,6 @@
 //! Many threads on the real clock: no repeat and no step back.
 #![cfg(feature = "std")]
 
-mod support;
-
 use std::{
     sync::atomic::{AtomicU64, Ordering::SeqCst},
     thread,
@@ -18,12 +16,12 @@ fn race(work: impl Fn(usize) -> Vec<Id> + Sync) {
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     });
     assert!(lists.iter().all(|list| list.is_sorted_by(|a, b| a < b)));
-    support::assert_distinct(lists.concat());
+    crate::support::assert_distinct(lists.concat());
 }
 
 #[test]
 fn twenty_million_ids_on_eight_threads() {
-    let ids = Generator::new(1).unwrap();
+    let ids = Generator::new(500).unwrap();
     let greatest = AtomicU64::new(0);
     race(|_| {
         let mint = |_| {
@@ -44,7 +42,7 @@ fn every_way_of_minting_at_once() {
         ("default", 0..=0),
         ("time:41,node:1,seq:21", 0..=0),
         ("time:41,seq:13,node:9", 0..=0),
-        ("default", 8..=15),
+        ("default", 32..=39),
         ("time:41,seq:13,node:9", 8..=15),
     ] {
         let layout: Layout = layout.parse().unwrap();

@@ -1,9 +1,9 @@
 //! Seeded property tests. The fuzz targets check the same properties on other inputs.
 #![cfg(feature = "std")]
 
-#[path = "support/model.rs"]
+#[path = "../support/model.rs"]
 mod model;
-#[path = "support/properties.rs"]
+#[path = "../support/properties.rs"]
 mod properties;
 
 use proptest::{

@@ -1,14 +1,13 @@
 //! The real default clock, in a real process, under a wall clock that is stepped.
 #![cfg(all(target_os = "linux", feature = "std"))]
 
-#[path = "support/faketime.rs"]
+#[path = "../support/faketime.rs"]
 mod faketime;
-mod support;
 
 use std::{env, path::Path, process::Command, thread, time::Instant};
 
+use crate::support::{assert_says, lead_of, ms, parts};
 use snowmint::{Generator, Id, MintErrorKind};
-use support::{assert_says, lead_of, ms, parts};
 
 #[test]
 #[ignore = "needs the faketime package"]
@@ -21,7 +20,7 @@ fn steps_either_way() {
     let offset_file = dir.path().join("offset");
     faketime::set_offset(&offset_file, 0.0);
     let mut child = Command::new(env::current_exe().unwrap());
-    faketime::preload(child.args(["--ignored", "--nocapture"]), &offset_file);
+    faketime::preload(child.args(["--ignored", "--nocapture", "stepped_clock::"]), &offset_file);
     let output = child.output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -110,6 +110,10 @@ impl Store for FileStore {
     fn default_window(&self) -> Duration {
         Duration::from_secs(3)
     }
+
+    fn default_skew(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 pub(crate) struct Lock(pub(crate) File);

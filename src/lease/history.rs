@@ -1,5 +1,7 @@
 //! How a store tells that it may have lost writes.
 
+use std::{collections::BTreeMap, time::Duration};
+
 use super::record::clean_label;
 
 /// The line of writes that a store is on. It changes when the store may have lost writes that it had
@@ -8,6 +10,9 @@ use super::record::clean_label;
 /// A [`Store`](super::Store) returns it from [`swap_with_history`](super::Store::swap_with_history). After
 /// a change, new holders wait until every range that the store may have forgotten has run out.
 ///
+/// It has a name, parts, or both. Only what two histories both have is compared, so clients whose accounts may
+/// read different things can share a namespace. All of it is stored and logged, so it must hold no password.
+///
 /// ```
 /// use snowmint::lease::History;
 ///
@@ -15,27 +20,27 @@ use super::record::clean_label;
 /// assert!(History::new("cluster 7301 timeline 1").continues(&before));
 /// assert!(!History::new("cluster 7301 timeline 2").continues(&before));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct History {
-    pub(crate) name: String,
+    pub(crate) name: Option<String>,
     pub(crate) position: u64,
+    pub(crate) parts: BTreeMap<String, String>,
+    /// The keys of the parts that count only where there are no names to compare.
+    pub(crate) fallbacks: Vec<String>,
+    pub(crate) age: Duration,
 }
 
 impl History {
-    /// A history of this name. The name is stored and logged, so it must hold no password.
+    /// A history of this name.
     ///
     /// Every client, and every server that shares one log of writes, must give the same name. It should
-    /// stay the same through a restart or an election that loses nothing.
+    /// stay the same through a restart or an election that loses nothing. A client that may not read all that
+    /// the name is made of starts from `History::default()`, which has none, and adds the parts that it can read.
     pub fn new(name: impl AsRef<str>) -> Self {
-        let (given, mut name) = (name.as_ref(), clean_label(name.as_ref()));
-        // Two names must stay apart even if they differ only in what a record cannot hold.
-        if name != given {
-            name += &format!(" {:08x}", crc32fast::hash(given.as_bytes()));
-        }
-        Self { name, position: 0 }
+        Self { name: Some(storable(name.as_ref(), &[])), ..Self::default() }
     }
 
-    /// Adds a counter, for a store whose name can survive a restore but whose counter then starts again.
+    /// Adds a counter to the name, for a store whose name can survive a restore but whose counter then starts again.
     ///
     /// While nothing is lost, it must never be below one that any client got from an earlier, finished call.
     ///
@@ -51,8 +56,78 @@ impl History {
         Self { position, ..self }
     }
 
+    /// Adds a value that changes only if writes may have been lost. Leave out one that cannot be read.
+    ///
+    /// ```
+    /// use snowmint::lease::History;
+    ///
+    /// let privileged = History::new("cluster 7301 timeline 1").part("table", "16384");
+    /// assert!(History::default().part("table", "16384").continues(&privileged));
+    /// assert!(!History::default().part("table", "24576").continues(&privileged));
+    /// ```
+    #[must_use]
+    pub fn part(mut self, key: &str, value: impl AsRef<str>) -> Self {
+        self.parts.insert(storable(key, &PART_MARKS), storable(value.as_ref(), &PART_MARKS));
+        self
+    }
+
+    /// Adds a part that also changes when nothing is lost, such as the server's start time. It is passed over
+    /// where both histories have a name. Give it from every client, so that it is on record for those without one.
+    ///
+    /// ```
+    /// use snowmint::lease::History;
+    ///
+    /// let before = History::new("timeline 1").fallback("started", "09:00");
+    /// assert!(History::new("timeline 1").fallback("started", "17:30").continues(&before));
+    /// assert!(!History::default().fallback("started", "17:30").continues(&before));
+    /// ```
+    #[must_use]
+    pub fn fallback(mut self, key: &str, value: impl AsRef<str>) -> Self {
+        self.fallbacks.push(storable(key, &PART_MARKS));
+        self.part(key, value)
+    }
+
+    /// Says that this history began at least `age` ago, so that the wait after a change counts from then.
+    ///
+    /// No earlier history may have acknowledged a write since. So round down, and do not give the uptime of a
+    /// server that may have been a replica since it started: its history began when it was promoted.
+    ///
+    /// ```
+    /// use snowmint::lease::History;
+    /// use std::time::Duration;
+    ///
+    /// let after = |seconds| History::new("run 4f2a").began_ago(Duration::from_secs(seconds));
+    /// assert!(after(3600).continues(&after(5)));
+    /// ```
+    #[must_use]
+    pub fn began_ago(self, age: Duration) -> Self {
+        Self { age, ..self }
+    }
+
     /// Whether a store that was on `earlier`, and is now on this history, gives no sign of a loss.
     pub fn continues(&self, earlier: &Self) -> bool {
-        self.name == earlier.name && self.position >= earlier.position
+        self.pairs(earlier).all(|(ours, theirs)| ours == theirs) && !self.is_behind(earlier)
     }
+
+    /// Whether the counter went back under one name.
+    pub(crate) fn is_behind(&self, earlier: &Self) -> bool {
+        self.name.is_some() && self.name == earlier.name && self.position < earlier.position
+    }
+
+    /// The values by which two histories can be compared.
+    pub(crate) fn pairs<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a String, &'a String)> {
+        let names = self.name.as_ref().zip(other.name.as_ref());
+        let parts =
+            self.parts.iter().filter(move |(key, _)| names.is_none() || !self.fallbacks.contains(key));
+        names.into_iter().chain(parts.filter_map(|(key, value)| Some((value, other.parts.get(key)?))))
+    }
+}
+
+/// What a record puts between a part's key and value, and between parts.
+const PART_MARKS: [char; 2] = ['=', ';'];
+
+/// Two texts must stay apart even if they differ only in what a record cannot hold, so those get a checksum.
+fn storable(given: &str, reserved: &[char]) -> String {
+    let clean = clean_label(given).replace(reserved, "?");
+    if clean == given { clean } else { format!("{clean} {:08x}", crc32fast::hash(given.as_bytes())) }
 }

@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use super::{Store, StoreError, Swap};
@@ -102,6 +102,10 @@ impl Store for MemoryStore {
             Some(_) => Err(StoreError::retryable("the memory store is set to lose replies")),
             None => Ok(matched),
         }
+    }
+
+    fn default_skew(&self) -> Duration {
+        Duration::ZERO
     }
 }
 

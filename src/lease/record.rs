@@ -188,7 +188,9 @@ impl Tenure {
 impl HistoryRecord {
     pub(crate) fn encode(&self) -> Vec<u8> {
         let Self { history, closure, nonce } = self;
-        let (name, position) = history.as_ref().map_or(("", 0), |history| (&history.name, history.position));
+        let (name, position) = history
+            .as_ref()
+            .map_or(("", 0), |history| (history.name.as_deref().unwrap_or_default(), history.position));
         let (from, until) =
             closure.map_or((0, 0), |closure| (closure.from.unix_ms(), closure.until.unix_ms()));
         frame(format_args!(
@@ -201,7 +203,8 @@ impl HistoryRecord {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Damage> {
         let (_, mut fields) = Fields::open(bytes, "history", 1)?;
         let is_named: bool = fields.parsed("named")?;
-        let history = History { name: fields.parsed("name")?, position: fields.parsed("position")? };
+        let history = History { name: Some(fields.parsed("name")?), ..History::default() }
+            .at(fields.parsed("position")?);
         let from = Timestamp::from_unix_ms(fields.parsed("closed-from-ms")?);
         let until = Timestamp::from_unix_ms(fields.parsed("closed-until-ms")?);
         let closure = (until.unix_ms() > 0).then_some(Closure { from, until });

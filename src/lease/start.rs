@@ -2,6 +2,7 @@
 
 use std::{
     fmt,
+    ops::RangeInclusive,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -19,9 +20,11 @@ use super::{
     watchdog::Watchdog,
 };
 use crate::{
-    Layout,
+    Layout, LayoutError,
     mint::{handle::LeaseHandle, ticks::Tick},
 };
+
+type NodeReader = Box<dyn Fn(&Layout) -> Result<RangeInclusive<u64>, LayoutError> + Send + Sync>;
 
 /// Settings for [`Builder::lease`](crate::Builder::lease). Where the defaults will do, pass it the store itself.
 ///
@@ -41,7 +44,7 @@ use crate::{
 pub struct Lease {
     store: Arc<dyn Store>,
     window: Option<Duration>,
-    node: Option<u64>,
+    nodes: Option<NodeReader>,
     label: Option<String>,
     skew: Duration,
     max_skew: Duration,
@@ -55,7 +58,7 @@ impl Lease {
         Self {
             store: Arc::new(Watchdog::new(store)),
             window: None,
-            node: None,
+            nodes: None,
             label: None,
             skew: DEFAULT_SKEW,
             max_skew: DEFAULT_MAX_SKEW,
@@ -75,8 +78,16 @@ impl Lease {
     }
 
     /// Wait for this node, or for the block that has it, instead of taking any.
-    pub fn node(mut self, node: u64) -> Self {
-        self.node = Some(node);
+    pub fn node(self, node: u64) -> Self {
+        self.nodes_from(move |_| Ok(node..=node))
+    }
+
+    /// Like `node`, for a setting that can be read only once the namespace's layout is known.
+    pub(crate) fn nodes_from(
+        mut self,
+        read: impl Fn(&Layout) -> Result<RangeInclusive<u64>, LayoutError> + Send + Sync + 'static,
+    ) -> Self {
+        self.nodes = Some(Box::new(read));
         self
     }
 
@@ -149,15 +160,9 @@ impl Lease {
                 "max_lead {max_lead:?} must be below the window of {window:?}"
             )));
         }
-        let (first, last) = (namespace.nodes.start(), namespace.nodes.end());
-        if let Some(node) = self.node.filter(|node| !namespace.nodes.contains(node)) {
-            return Err(LeaseError::settings(format_args!(
-                "node {node} is outside the namespace's nodes, {first} to {last}"
-            )));
-        }
         Ok(Terms {
             namespace: namespace.clone(),
-            pinned: self.node.map(|node| node - node % namespace.block),
+            pinned: self.nodes.as_ref().map(|read| chosen_slot(read, namespace)).transpose()?,
             window,
             skew: self.skew,
             max_skew: self.max_skew,
@@ -191,6 +196,27 @@ impl Lease {
     }
 }
 
+/// One node stands for the block that has it. A range must be exactly one block.
+fn chosen_slot(read: &NodeReader, namespace: &NamespaceRecord) -> Result<u64, LeaseError> {
+    let nodes =
+        read(&namespace.layout).map_err(|error| LeaseError::settings(format_args!("node: {error}")))?;
+    let ((first, last), block) = (nodes.into_inner(), namespace.block);
+    let (start, end) = (first - first % block, first | (block - 1));
+    let problem = if !namespace.nodes.contains(&first) {
+        let (lowest, highest) = (namespace.nodes.start(), namespace.nodes.end());
+        format!("node {first} is outside the namespace's nodes, {lowest} to {highest}")
+    } else if first == last || (first, last) == (start, end) {
+        return Ok(start);
+    } else if block == 1 {
+        format!("this namespace leases single nodes, so the node cannot be {first}-{last}")
+    } else {
+        format!(
+            "this namespace leases blocks of {block} nodes, such as {start}-{end}, so the node cannot be {first}-{last}"
+        )
+    };
+    Err(LeaseError::settings(problem))
+}
+
 fn default_label() -> String {
     let from_kernel = std::fs::read_to_string("/proc/sys/kernel/hostname").ok();
     let host =
@@ -206,9 +232,6 @@ impl<S: Store> From<S> for Lease {
 
 impl fmt::Debug for Lease {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Lease")
-            .field("window", &self.window)
-            .field("node", &self.node)
-            .finish_non_exhaustive()
+        f.debug_struct("Lease").field("window", &self.window).finish_non_exhaustive()
     }
 }

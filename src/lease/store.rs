@@ -134,6 +134,68 @@ pub trait Store: Send + Sync + 'static {
     fn may_restart_empty(&self) -> bool {
         false
     }
+
+    /// The [skew](super::Lease::skew) of a lease that sets none: 5 s, unless all holders read one clock.
+    ///
+    /// ```
+    /// use snowmint::lease::{FileStore, Store};
+    ///
+    /// assert!(FileStore::new("leases")?.default_skew().is_zero());
+    /// # Ok::<(), snowmint::lease::StoreError>(())
+    /// ```
+    fn default_skew(&self) -> Duration {
+        Duration::from_secs(5)
+    }
+
+    /// The names of some or all other namespaces in the same table, server or folder. Default: none.
+    ///
+    /// It is asked only when this store's namespace is missing, so that the error can name them.
+    ///
+    /// ```
+    /// use snowmint::lease::{MemoryStore, Store};
+    ///
+    /// assert!(MemoryStore::new().other_namespaces(std::time::Instant::now())?.is_empty());
+    /// # Ok::<(), snowmint::lease::StoreError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the store did not answer. An account that may not list them gets an empty list, not an error.
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        let _ = deadline;
+        Ok(Vec::new())
+    }
+
+    /// False if the namespace's name is a default, because the URL or the caller gave none. Default: true.
+    ///
+    /// [`init`](super::init) creates no such namespace beside others. The name was probably forgotten, and a
+    /// second namespace on the same nodes would repeat the first one's IDs.
+    ///
+    /// ```
+    /// use snowmint::lease::{MemoryStore, Store};
+    ///
+    /// assert!(MemoryStore::new().is_namespace_named());
+    /// ```
+    fn is_namespace_named(&self) -> bool {
+        true
+    }
+
+    /// For people: the losses of writes that this store can show to this account, such as "a promoted standby
+    /// or a restored dump". `None`, the default, if it shows none or does not say. It must write nothing.
+    ///
+    /// ```
+    /// use snowmint::lease::{MemoryStore, Store};
+    ///
+    /// assert_eq!(MemoryStore::new().shown_losses(std::time::Instant::now()), Ok(None));
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the store did not answer, or refused.
+    fn shown_losses(&self, deadline: Instant) -> Result<Option<String>, StoreError> {
+        let _ = deadline;
+        Ok(None)
+    }
 }
 
 /// One compare-and-swap of [`Store::swap_many`].
@@ -221,6 +283,22 @@ macro_rules! forward_store {
 
             fn may_restart_empty(&self) -> bool {
                 S::may_restart_empty(self)
+            }
+
+            fn default_skew(&self) -> Duration {
+                S::default_skew(self)
+            }
+
+            fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+                S::other_namespaces(self, deadline)
+            }
+
+            fn is_namespace_named(&self) -> bool {
+                S::is_namespace_named(self)
+            }
+
+            fn shown_losses(&self, deadline: Instant) -> Result<Option<String>, StoreError> {
+                S::shown_losses(self, deadline)
             }
         }
     )+};

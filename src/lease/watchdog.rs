@@ -136,6 +136,18 @@ impl Store for Watchdog {
     fn may_restart_empty(&self) -> bool {
         self.store.may_restart_empty()
     }
+
+    fn default_skew(&self) -> Duration {
+        self.store.default_skew()
+    }
+
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        self.call(deadline, move |store| store.other_namespaces(deadline))
+    }
+
+    fn is_namespace_named(&self) -> bool {
+        self.store.is_namespace_named()
+    }
 }
 
 #[cfg(test)]

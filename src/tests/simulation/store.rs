@@ -124,8 +124,8 @@ impl Inside {
         let name = |number: u64| char::from(b'0' + number as u8).to_string();
         match self.shows {
             Shows::Nothing => None,
-            Shows::NewName => Some(History { name: name(self.failovers), position: self.writes }),
-            Shows::LowerPosition => Some(History { name: name(0), position: 1000 - self.failovers }),
+            Shows::NewName => Some(History::new(name(self.failovers)).at(self.writes)),
+            Shows::LowerPosition => Some(History::new(name(0)).at(1000 - self.failovers)),
         }
     }
 

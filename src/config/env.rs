@@ -2,9 +2,11 @@
 
 use std::ffi::OsStr;
 
-use super::{Config, ConfigError, Key, error::Problem};
-
-pub(super) const PREFIX: &str = "SNOWMINT_";
+use super::{
+    Config,
+    error::{ConfigError, Problem},
+    key::{Key, PREFIX},
+};
 
 impl Config {
     /// Reads the process's `SNOWMINT_*` variables. An empty one counts as not set.
@@ -70,8 +72,9 @@ impl Config {
 
 /// Whether a variable has our prefix, but is not meant for `Config`.
 ///
-/// The stores read the password themselves. Kubernetes gives every pod the address of each Service, so one
+/// Secrets are read by the code that needs them. Kubernetes gives every pod the address of each Service, so one
 /// named `snowmint-etcd` brings `SNOWMINT_ETCD_SERVICE_HOST`, `SNOWMINT_ETCD_PORT_2379_TCP` and the like.
 fn is_for_others(suffix: &str) -> bool {
-    suffix == "LEASE_PASSWORD" || suffix.split('_').any(|word| word == "SERVICE" || word == "PORT")
+    matches!(suffix, "LEASE_PASSWORD" | "PUBLIC_KEYS")
+        || suffix.split('_').any(|word| word == "SERVICE" || word == "PORT")
 }

@@ -2,7 +2,8 @@
 
 use std::{error::Error, fmt};
 
-use super::{env::PREFIX, key::KEYS};
+use super::key::{KEYS, PREFIX};
+use crate::{BuildError, lease::LeaseError};
 
 pub(super) type Cause = Box<dyn Error + Send + Sync>;
 
@@ -34,8 +35,7 @@ pub enum ConfigErrorKind {
     BadValue,
     /// A setting is missing, or does not go with the others or with the call.
     Combination,
-    /// The generator did not start. `source` is a [`BuildError`](crate::BuildError) or a
-    /// [`LeaseError`](crate::lease::LeaseError).
+    /// The generator did not start. [`ConfigError::build_error`] or [`ConfigError::lease_error`] has the details.
     Start,
 }
 
@@ -69,6 +69,34 @@ impl ConfigError {
             | Problem::LeasedBlock { .. } => ConfigErrorKind::Combination,
             Problem::Start(_) => ConfigErrorKind::Start,
         }
+    }
+
+    /// Why a generator with a fixed node did not start, if that is what went wrong.
+    ///
+    /// ```
+    /// use snowmint::{BuildErrorKind, Config};
+    ///
+    /// let error = Config::default().with_vars([("SNOWMINT_NODE", "1024")])?.build().unwrap_err();
+    /// assert_eq!(error.build_error().map(|cause| cause.kind()), Some(BuildErrorKind::Settings));
+    /// # Ok::<(), snowmint::ConfigError>(())
+    /// ```
+    pub fn build_error(&self) -> Option<&BuildError> {
+        if let Problem::Start(cause) = &self.0 { cause.downcast_ref() } else { None }
+    }
+
+    /// Why no node could be leased, if that is what went wrong.
+    ///
+    /// ```
+    /// use snowmint::Config;
+    /// use snowmint::lease::{LeaseErrorKind, MemoryStore, StoreError};
+    ///
+    /// let config = Config::default().with_vars([("SNOWMINT_LEASE", "memory:")])?;
+    /// let error = config.build_with(|_| Ok::<_, StoreError>(MemoryStore::new())).unwrap_err();
+    /// assert_eq!(error.lease_error().map(|cause| cause.kind()), Some(LeaseErrorKind::NoNamespace));
+    /// # Ok::<(), snowmint::ConfigError>(())
+    /// ```
+    pub fn lease_error(&self) -> Option<&LeaseError> {
+        if let Problem::Start(cause) = &self.0 { cause.downcast_ref() } else { None }
     }
 }
 
@@ -115,10 +143,11 @@ impl fmt::Display for ConfigError {
 }
 
 impl Error for ConfigError {
+    /// The message includes the cause, so this is only what lies behind that cause.
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         match &self.0 {
             Problem::BadValue { cause, .. } | Problem::Unopened(cause) | Problem::Start(cause) => {
-                Some(&**cause)
+                cause.source()
             }
             _ => None,
         }

@@ -1,5 +1,7 @@
 //! The names of the settings.
 
+pub(super) const PREFIX: &str = "SNOWMINT_";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Key {
     Layout,

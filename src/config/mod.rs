@@ -36,12 +36,16 @@ use crate::{
 /// Every key may be left out. An unknown key or a bad value is an error that names it. `Debug` hides the
 /// lease URL, which may hold a password.
 ///
+/// Start a generator with [`build_with`](Self::build_with). It leases a node if `lease` is set, and takes the
+/// fixed `node` otherwise, so one program runs either way. The other methods are its parts.
+///
 /// ```
 /// use snowmint::{Config, Layout};
+/// # mod snowmint_url { pub fn open(dir: &str) -> std::io::Result<snowmint::lease::FileStore> { snowmint::lease::FileStore::new(dir) } }
 ///
 /// // In a program: Config::from_env()?
 /// let config = Config::default().with_vars([("SNOWMINT_LAYOUT", "js-safe"), ("SNOWMINT_NODE", "7")])?;
-/// let ids = config.build()?;
+/// let ids = config.build_with(snowmint_url::open)?;
 /// assert_eq!(Layout::JS_SAFE.decode(ids.next_id()?)?.node(), 7);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -94,6 +98,28 @@ impl Config {
         builder
     }
 
+    /// The `layout` setting. Without one, a fixed node has the default layout, and a lease its namespace's.
+    ///
+    /// ```
+    /// let config = snowmint::Config::default().with_vars([("SNOWMINT_LAYOUT", "tsid")])?;
+    /// assert_eq!(config.layout(), Some(snowmint::Layout::TSID));
+    /// # Ok::<(), snowmint::ConfigError>(())
+    /// ```
+    pub fn layout(&self) -> Option<Layout> {
+        self.layout
+    }
+
+    /// The `max_lead` setting.
+    ///
+    /// ```
+    /// let config = snowmint::Config::default().with_vars([("SNOWMINT_MAX_LEAD", "5ms")])?;
+    /// assert_eq!(config.max_lead(), Some(std::time::Duration::from_millis(5)));
+    /// # Ok::<(), snowmint::ConfigError>(())
+    /// ```
+    pub fn max_lead(&self) -> Option<Duration> {
+        self.max_lead
+    }
+
     /// The `lease` setting, as it was written. Whoever opens the store checks it.
     pub fn lease_url(&self) -> Option<&str> {
         self.lease.as_ref().map(|url| url.0.as_str())
@@ -119,7 +145,8 @@ impl Config {
         self.node.as_ref().map(|node| node.numbers(layout.as_ref())).transpose()
     }
 
-    /// A lease from this store, with the `node` and `lease_*` settings. The lease URL is not used.
+    /// A lease with the `node` and `lease_*` settings, from a store that has no URL, such as the application's
+    /// own pool. Give it to [`Builder::lease`] or [`Builder::lease_async`].
     ///
     /// ```
     /// use snowmint::lease::{self, MemoryStore, Namespace};

@@ -2,7 +2,7 @@
 
 use std::{ops::RangeInclusive, str::FromStr};
 
-use super::{ConfigError, error::Problem};
+use super::error::{ConfigError, Problem};
 use crate::{Layout, snippet::Snippet};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use std::{error::Error, time::Duration};
 
 use snowmint::{
-    BuildError, Config, ConfigError, ConfigErrorKind, Generator, Layout, LayoutError,
-    lease::{self, LeaseError, MemoryStore, Namespace, StoreError},
+    Config, ConfigError, ConfigErrorKind, Generator, Layout,
+    lease::{self, MemoryStore, Namespace, StoreError},
 };
 
 use crate::support::{assert_says, ms};
@@ -62,7 +62,7 @@ fn a_lease_url_is_opened_with_the_node_and_the_window() {
     let ids = read(&["LEASE=memory:", "NODE=9", "LEASE_WINDOW=50s"]).unwrap().build_with(open).unwrap();
     assert_eq!((ids.stats().node(), ids.layout()), (9, &Layout::JS_SAFE));
     let too_long = read(&["LEASE=memory:", "LEASE_WINDOW=2h"]).unwrap().build_with(open).unwrap_err();
-    assert!(too_long.source().unwrap().is::<LeaseError>());
+    assert!(too_long.lease_error().is_some() && too_long.build_error().is_none());
     assert_says(too_long, &["7200s"]);
     let fixed = read(&["NODE=37"]).unwrap().build_with(open).unwrap();
     assert_eq!((fixed.stats().node(), fixed.stats().lease_time_left()), (37, None));
@@ -101,7 +101,7 @@ fn a_bad_value_is_named_with_its_variable_and_cause() {
         assert_eq!(error.kind(), ConfigErrorKind::BadValue);
         assert_says(error, &[words]);
     }
-    assert!(read(&["LAYOUT=jssafe"]).unwrap_err().source().unwrap().is::<LayoutError>());
+    assert!(read(&["LAYOUT=jssafe"]).unwrap_err().source().is_none(), "the message has the cause already");
 }
 
 #[test]
@@ -121,7 +121,6 @@ fn settings_that_give_no_generator_say_why() {
         assert_eq!(error.kind(), kind, "{error}");
         assert_says(error, &[words]);
     }
-    assert!(read(&["NODE=1024"]).unwrap().build().unwrap_err().source().unwrap().is::<BuildError>());
 }
 
 #[test]
@@ -132,7 +131,8 @@ fn a_node_that_was_meant_to_be_leased_is_never_used_as_a_fixed_one() {
 #[test]
 fn an_unknown_variable_is_refused_unless_it_is_empty_or_anothers() {
     assert_says(read(&["MAXLEAD=5ms"]).unwrap_err(), &["SNOWMINT_MAXLEAD is not a setting", "MAX_LEAD"]);
-    let passed_over = ["NODE=", "LEASE= ", "LEASE_PASSWORD=x", "SERVICE_HOST=x", "ETCD_PORT_2379_TCP=x"];
+    let passed_over =
+        ["NODE=", "LEASE= ", "LEASE_PASSWORD=x", "PUBLIC_KEYS=x", "SERVICE_HOST=x", "ETCD_PORT_2379_TCP=x"];
     assert_eq!(read(&passed_over).unwrap().with_vars([("NODE", "x")]).unwrap(), Config::default());
 }
 

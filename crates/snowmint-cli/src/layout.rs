@@ -4,15 +4,13 @@ use std::io::{self, Write};
 
 use snowmint::{Layout, Timestamp};
 
-use crate::{
-    failure::Failure,
-    sql::{self, Database},
-};
+use crate::{args::LayoutArgs, failure::Failure, sql, values};
 
-pub fn run(layout: &Layout, database: Option<Database>) -> Result<(), Failure> {
-    let mut out = io::stdout().lock();
-    if let Some(database) = database {
-        return Ok(out.write_all(sql::functions(layout, database).as_bytes())?);
+pub fn run(args: &LayoutArgs) -> Result<(), Failure> {
+    let (layout, mut out) = (&args.layout, io::stdout().lock());
+    if let Some(database) = args.sql {
+        let node = args.node.as_deref().map(|text| one_node(text, layout)).transpose()?;
+        return Ok(out.write_all(sql::script(layout, database, node)?.as_bytes())?);
     }
     writeln!(out, "{layout}\n\n{}", diagram(layout))?;
     let per_tick = u128::from(layout.max_sequence()) + 1;
@@ -32,6 +30,15 @@ pub fn run(layout: &Layout, database: Option<Database>) -> Result<(), Failure> {
         ("fits a JavaScript number", fits(layout, 53)),
     ];
     Ok(facts.iter().try_for_each(|(name, value)| writeln!(out, "{name:26}{value}"))?)
+}
+
+fn one_node(text: &str, layout: &Layout) -> Result<u64, Failure> {
+    match values::nodes(text, || Ok(*layout))?.into_inner() {
+        (first, last) if first == last => Ok(first),
+        (first, last) => {
+            Err(Failure::usage(format_args!("--node: a database mints as one node, not as {first}-{last}")))
+        }
+    }
 }
 
 fn fits(layout: &Layout, bits: u32) -> String {

@@ -50,7 +50,7 @@ fn main() -> ExitCode {
         Command::Decode(args) => decode::run(&args),
         Command::Bounds(args) => bounds::run(&args),
         Command::Backfill(args) => backfill::run(&args),
-        Command::Layout { layout, sql } => layout::run(&layout, sql),
+        Command::Layout(args) => layout::run(&args),
         Command::Lease(command) => lease::run(&command),
         Command::Completions { shell } => completions(shell),
     };

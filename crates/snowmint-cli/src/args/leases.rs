@@ -1,4 +1,4 @@
-//! The arguments of `mint` and `lease`.
+//! The arguments of `mint`, `layout` and `lease`.
 
 use std::{ops::RangeInclusive, time::Duration};
 
@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 use snowmint::Layout;
 
 use super::LAYOUT_HELP;
-use crate::{format::Format, values};
+use crate::{format::Format, sql::Database, values};
 
 #[derive(Debug, Args)]
 #[command(after_help = "\
@@ -44,6 +44,28 @@ pub struct Mint {
     /// With a fixed node, starting takes that much longer
     #[arg(long, value_name = "DURATION", env = "SNOWMINT_MAX_LEAD", value_parser = values::duration)]
     pub max_lead: Option<Duration>,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    override_usage = "snowmint layout [LAYOUT]\n       snowmint layout [LAYOUT] --sql <DATABASE> [--node <NODE>]",
+    after_help = "\
+Examples:
+  snowmint layout sonyflake
+  snowmint layout time:41,region:3,host:7,seq:12,epoch=2020-01-01
+  snowmint layout default --sql postgres --node 1023 | psql"
+)]
+pub struct LayoutArgs {
+    #[arg(help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
+    pub layout: Layout,
+    /// Print snowmint_time(id), snowmint_node(id) and snowmint_first_id(time) for this database
+    #[arg(long, value_name = "DATABASE", value_enum, ignore_case = true)]
+    pub sql: Option<Database>,
+    // Never from SNOWMINT_NODE, which is some process's own node.
+    /// With --sql postgres, also print snowmint_next_id(), which mints as this node. Nothing else may use
+    /// the node: see `snowmint lease assign`
+    #[arg(long, requires = "sql", allow_negative_numbers = true)]
+    pub node: Option<String>,
 }
 
 #[derive(Debug, Subcommand)]

@@ -4,10 +4,8 @@ mod leases;
 mod reading;
 
 use clap::{ArgMatches, FromArgMatches, Parser, Subcommand, parser::ValueSource};
-use snowmint::Layout;
 
 pub use self::{leases::*, reading::*};
-use crate::sql::Database;
 
 const LAYOUT_HELP: &str = "A preset (default, twitter, discord, instagram, sonyflake, sonyflake-v2, mastodon, tsid, \
     js-safe, tiktok, linkedin) or fields such as time:41,node:10,seq:12; tick= and epoch= may follow";
@@ -43,21 +41,7 @@ pub enum Command {
     /// Give old rows IDs that carry their own times
     Backfill(Backfill),
     /// Draw a layout's bits and state its limits, or print SQL that reads its IDs
-    #[command(
-        override_usage = "snowmint layout [LAYOUT]\n       snowmint layout [LAYOUT] --sql <DATABASE>",
-        after_help = "\
-Examples:
-  snowmint layout sonyflake
-  snowmint layout time:41,region:3,host:7,seq:12,epoch=2020-01-01
-  snowmint layout default --sql postgres | psql"
-    )]
-    Layout {
-        #[arg(help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
-        layout: Layout,
-        /// Print snowmint_time(id), snowmint_node(id) and snowmint_first_id(time) for this database
-        #[arg(long, value_name = "DATABASE", value_enum, ignore_case = true)]
-        sql: Option<Database>,
-    },
+    Layout(LayoutArgs),
     /// Create and inspect the store that leases node numbers
     #[command(subcommand)]
     Lease(Lease),

@@ -10,7 +10,10 @@ mod lease_processes;
 mod lists;
 mod manual;
 mod pasted;
+mod servers;
 mod sheets;
 mod sql;
+#[cfg(unix)]
+mod sql_minting;
 mod support;
 mod tables;

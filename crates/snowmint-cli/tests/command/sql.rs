@@ -1,12 +1,12 @@
 //! The SQL of `layout --sql`, run by each database's own client and compared with `Layout::decode`.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use snowmint::{Id, Layout, Timestamp};
 
 use crate::{
-    manual,
-    support::{feed, preset_names, run},
+    servers::{self, attempt, execute, page_blocks, servers, variable},
+    support::{preset_names, run},
 };
 
 /// Where MySQL's and SQLite's calendars end.
@@ -66,18 +66,9 @@ fn assert_agrees(database: &str, client: impl Fn() -> Command, query: impl Fn(&s
     }
 }
 
-fn execute(mut client: Command, script: &str) -> String {
-    feed(client.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()), script.as_bytes()).ok()
-}
-
-fn server(variable: &str) -> String {
-    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is set by scripts/servers.sh run"))
-}
-
 /// All that it does is in one transaction, which is never committed.
 fn psql(schema: &str) -> Command {
-    let mut psql = Command::new("psql");
-    psql.args(["-XAtq", "-v", "ON_ERROR_STOP=1", "-P", "null=NULL", &server("SNOWMINT_TEST_POSTGRES")]);
+    let mut psql = servers::psql(&variable("SNOWMINT_TEST_POSTGRES"));
     let set_up = format!(
         "BEGIN; CREATE SCHEMA {schema}; SET search_path = {schema}; SET TIME ZONE 'America/New_York'"
     );
@@ -101,17 +92,18 @@ fn postgres_agrees_with_the_library() {
     );
 }
 
+fn mariadb(address: &str) -> Command {
+    let (host, port) = address.split_once(':').unwrap();
+    let mut mariadb = Command::new("mariadb");
+    mariadb.args(["--no-defaults", "-BN", "-u", "snowmint", "-h", host, "-P", port, "snowmint"]);
+    mariadb.arg("--init-command=SET time_zone = '-05:00'");
+    mariadb
+}
+
 #[test]
 #[ignore = "needs MariaDB or MySQL: scripts/servers.sh run"]
 fn mysql_agrees_with_the_library() {
-    let address = server("SNOWMINT_TEST_MYSQL_ADDRESS");
-    let (host, port) = address.split_once(':').unwrap();
-    let client = || {
-        let mut mariadb = Command::new("mariadb");
-        mariadb.args(["--no-defaults", "-BN", "-u", "snowmint", "-h", host, "-P", port, "snowmint"]);
-        mariadb.arg("--init-command=SET time_zone = '-05:00'");
-        mariadb
-    };
+    let client = || mariadb(&variable("SNOWMINT_TEST_MYSQL_ADDRESS"));
     assert_agrees("mysql", client, |_, Probe { id, late_time }| {
         let time = late_time.trim_end_matches('Z');
         format!(
@@ -119,6 +111,31 @@ fn mysql_agrees_with_the_library() {
              SELECT snowmint_node({id}); SELECT snowmint_first_id('{time}');\n"
         )
     });
+
+    let script = run("layout default --sql mysql").ok()
+        + "SELECT snowmint_first_id('9999-12-31'), snowmint_first_id(NULL);";
+    assert_eq!(execute(client(), &script), format!("{}\tNULL\n", u64::MAX));
+}
+
+#[test]
+#[ignore = "needs MariaDB or MySQL: scripts/servers.sh run"]
+fn with_the_binary_log_on_the_script_says_what_it_needs_and_drops_nothing() {
+    let address = servers(&["new_mysql", "sql-binlog", "--log-bin", "--log-bin-trust-function-creators"]);
+    let script = run("layout default --sql mysql").ok();
+    execute(mariadb(&address), &script);
+    servers(&["mysql_sql", "sql-binlog", "SET GLOBAL log_bin_trust_function_creators = 0"]);
+    attempt(mariadb(&address), &script).fails(1, &["1419", "log_bin_trust_function_creators"]);
+    assert!(script.contains("log_bin_trust_function_creators = 1"));
+    assert_eq!(execute(mariadb(&address), "SELECT snowmint_time(0)"), "2024-01-01 00:00:00.000\n");
+    servers(&["kill", "sql-binlog"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: scripts/servers.sh run"]
+fn an_open_end_is_a_bound_past_the_ids() {
+    let script = run("layout default --sql postgres").ok()
+        + "SELECT snowmint_first_id('9999-12-31'), snowmint_first_id('infinity'), snowmint_first_id('-infinity');";
+    assert_eq!(execute(psql("sql_open_end"), &script), format!("{0}|{0}|0\n", i64::MAX));
 }
 
 #[test]
@@ -151,8 +168,9 @@ fn sqlite_agrees_with_the_library() {
 #[test]
 #[ignore = "needs PostgreSQL: scripts/servers.sh run"]
 fn the_manuals_query_reads_one_partition() {
-    let script = run("layout default --sql postgres").ok() + manual::blocks("sql")[0];
-    assert_eq!(execute(psql("sql_plan"), &script), manual::blocks("text")[0]);
+    let page = include_str!("../../../../docs/sql.md");
+    let script = run("layout default --sql postgres").ok() + page_blocks(page, "sql")[0];
+    assert_eq!(execute(psql("sql_plan"), &script), page_blocks(page, "text")[0]);
 
     let by_time = "EXPLAIN SELECT * FROM orders WHERE snowmint_time(id) >= '2025-02-10Z';";
     assert!(execute(psql("sql_plan"), &(script + by_time)).contains("orders_2025_01"));

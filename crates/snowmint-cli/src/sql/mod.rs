@@ -1,6 +1,10 @@
 //! `snowmint layout --sql`: a layout's arithmetic in a database's own language.
 
+mod minting;
+
 use snowmint::{Field, Layout};
+
+use crate::failure::Failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Database {
@@ -11,14 +15,19 @@ pub enum Database {
     Sqlite,
 }
 
-pub fn functions(layout: &Layout, database: Database) -> String {
+/// With a node, the script also lets the database mint as that node.
+pub fn script(layout: &Layout, database: Database, node: Option<u64>) -> Result<String, Failure> {
     let terms = Terms { layout, epoch: layout.epoch().unix_ms(), tick: layout.tick().as_millis() };
-    let body = match database {
-        Database::Postgres => postgres(&terms),
-        Database::Mysql => mysql(&terms),
-        Database::Sqlite => sqlite(&terms),
+    let body = match (database, node) {
+        (Database::Postgres, Some(node)) => minting::script(layout, node, &postgres(&terms))?,
+        (_, Some(_)) => {
+            return Err(Failure::usage("--node needs --sql postgres: no other database can mint"));
+        }
+        (Database::Postgres, None) => postgres(&terms),
+        (Database::Mysql, None) => mysql(&terms),
+        (Database::Sqlite, None) => sqlite(&terms),
     };
-    format!("-- For IDs in the layout {layout}\n{body}")
+    Ok(format!("-- For IDs in the layout {layout}\n{body}"))
 }
 
 /// Expressions that read the same in all three databases.
@@ -94,13 +103,14 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
   SELECT {node}
 $$;
 
--- The smallest ID of the tick that holds the time; 0 before the epoch.
+-- The smallest ID of the tick that holds the time; 0 before the epoch, and at most the largest bigint.
 CREATE OR REPLACE FUNCTION snowmint_first_id(t timestamptz) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
   SELECT CASE WHEN {since_epoch} < 0 THEN 0
-    ELSE (div({since_epoch}, {tick}) * {per_tick})::bigint END
+    WHEN t IS NOT NULL THEN least(div({since_epoch}, {tick}) * {per_tick}, {largest})::bigint END
 $$;
-"
+",
+        largest = i64::MAX
     )
 }
 
@@ -115,6 +125,12 @@ fn mysql(terms: &Terms<'_>) -> String {
     format!(
         "-- Times are in UTC, whatever the session's time zone.
 
+-- With the binary log on, creating a function needs the SUPER privilege, or else the server's setting
+-- log_bin_trust_function_creators = 1. Without either, error 1419 ends the script here, before it drops anything.
+CREATE FUNCTION snowmint_probe() RETURNS INT DETERMINISTIC NO SQL
+  COMMENT 'With the binary log on, this needs SUPER or log_bin_trust_function_creators = 1' RETURN 0;
+DROP FUNCTION snowmint_probe;
+
 DROP FUNCTION IF EXISTS snowmint_time;
 CREATE FUNCTION snowmint_time(id BIGINT UNSIGNED) RETURNS DATETIME(3) DETERMINISTIC NO SQL
   RETURN {time};
@@ -123,12 +139,13 @@ DROP FUNCTION IF EXISTS snowmint_node;
 CREATE FUNCTION snowmint_node(id BIGINT UNSIGNED) RETURNS BIGINT UNSIGNED DETERMINISTIC NO SQL
   RETURN {node};
 
--- The smallest ID of the tick that holds the time; 0 before the epoch.
+-- The smallest ID of the tick that holds the time; 0 before the epoch, and at most the largest BIGINT UNSIGNED.
 DROP FUNCTION IF EXISTS snowmint_first_id;
 CREATE FUNCTION snowmint_first_id(t DATETIME(6)) RETURNS BIGINT UNSIGNED DETERMINISTIC NO SQL
-  RETURN CAST(GREATEST(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', t) DIV 1000 - {epoch}, 0) DIV {tick} AS UNSIGNED)
-    * {per_tick};
-"
+  RETURN LEAST({largest}, {per_tick} * CAST(
+    GREATEST(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', t) DIV 1000 - {epoch}, 0) DIV {tick} AS DECIMAL(20)));
+",
+        largest = u64::MAX
     )
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use serde::Serialize;
+use serde_json::{Value, json};
 use snowmint::{
     Timestamp,
     lease::{self, Growth, Listing, Namespace, Slot, SlotState},
@@ -58,39 +58,25 @@ pub fn run(command: &Lease) -> Result<(), Failure> {
 }
 
 /// Programs read this: fields and states may be added, never changed.
-#[derive(Serialize)]
-struct Json<'a> {
-    node: u64,
-    state: &'static str,
-    ceiling: Option<String>,
-    ceiling_unix_ms: Option<u64>,
-    note: &'a str,
-    /// Only in a namespace with blocks, where `node` is the first of the block.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    last_node: Option<u64>,
-}
-
-impl<'a> Json<'a> {
-    fn of(slot: &'a Slot, block: u64) -> Self {
-        let (ceiling, ceiling_unix_ms) =
-            (slot.ceiling().map(|time| time.to_string()), slot.ceiling().map(Timestamp::unix_ms));
-        Self {
-            node: slot.node(),
-            state: state_name(slot.state()),
-            ceiling,
-            ceiling_unix_ms,
-            note: slot.note(),
-            last_node: (block > 1).then(|| slot.node() + block - 1),
-        }
-    }
+fn json_line(slot: &Slot, block: u64) -> String {
+    let mut fields: Vec<(&str, Value)> = vec![
+        ("node", json!(slot.node())),
+        ("state", json!(state_name(slot.state()))),
+        ("ceiling", json!(slot.ceiling().map(|time| time.to_string()))),
+        ("ceiling_unix_ms", json!(slot.ceiling().map(Timestamp::unix_ms))),
+        ("note", json!(slot.note())),
+    ];
+    fields.extend((block > 1).then(|| ("last_node", json!(slot.node() + block - 1))));
+    // Joined here, because a JSON object would sort them by name.
+    let fields: Vec<String> = fields.iter().map(|(name, value)| format!("\"{name}\":{value}")).collect();
+    format!("{{{}}}", fields.join(","))
 }
 
 fn list(listing: &Listing, json: bool) -> Result<(), Failure> {
     let mut out = BufWriter::new(io::stdout().lock());
     if json {
         for slot in listing.slots() {
-            serde_json::to_writer(&mut out, &Json::of(slot, listing.block())).map_err(io::Error::from)?;
-            writeln!(out)?;
+            writeln!(out, "{}", json_line(slot, listing.block()))?;
         }
     } else {
         summarise(listing, &mut out)?;
@@ -141,17 +127,17 @@ fn tabulate(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
     let used =
         listing.slots().iter().filter(|slot| slot.ceiling().is_some() || slot.state() != SlotState::Free);
     let width = listing.layout().max_node().to_string().len().max("node".len());
-    for (at, row) in used.map(|slot| Json::of(slot, listing.block())).enumerate() {
+    for (at, slot) in used.enumerate() {
         if at == 0 {
             writeln!(out, "\n{:>width$}  {:7}  {:24}  note", "node", "state", "ceiling")?;
         }
         writeln!(
             out,
             "{:>width$}  {:7}  {:24}  {}",
-            row.node,
-            row.state,
-            row.ceiling.as_deref().unwrap_or("-"),
-            row.note
+            slot.node(),
+            state_name(slot.state()),
+            slot.ceiling().map_or("-".into(), |time| time.to_string()),
+            slot.note()
         )?;
     }
     Ok(())

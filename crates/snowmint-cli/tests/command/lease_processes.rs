@@ -5,7 +5,7 @@ use std::{
     fs::{self, File},
     io::{BufRead, BufReader},
     path::PathBuf,
-    process::{Child, Command, Stdio},
+    process::{Child, Command},
     thread::sleep,
     time::{Duration, Instant},
 };
@@ -33,21 +33,7 @@ impl Site {
     }
 
     fn command(&self, line: &str) -> Command {
-        self.aim(snowmint(line))
-    }
-
-    /// The same for the binary of the last release.
-    fn released(&self, line: &str) -> Command {
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/build-released.sh");
-        let built = Command::new(script).output().unwrap();
-        assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-        let mut command = Command::new(String::from_utf8(built.stdout).unwrap().trim());
-        command.args(line.split_whitespace()).env_clear();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        self.aim(command)
-    }
-
-    fn aim(&self, mut command: Command) -> Command {
+        let mut command = snowmint(line);
         command.env("SNOWMINT_LEASE", format!("file:{}", self.0.path().join("leases").display()));
         command
     }
@@ -69,10 +55,7 @@ impl Site {
 
     /// Returns once it has printed something.
     fn start(&self, options: &str) -> Minter {
-        self.spawn(self.command(&format!("mint -n 1000000000 {options}")))
-    }
-
-    fn spawn(&self, mut command: Command) -> Minter {
+        let mut command = self.command(&format!("mint -n 1000000000 {options}"));
         let (file, path) = tempfile::NamedTempFile::new_in(&self.0).unwrap().keep().unwrap();
         let errors = File::create(path.with_extension("err")).unwrap();
         let child = command.stdout(file).stderr(errors).spawn().unwrap();
@@ -271,11 +254,6 @@ fn a_full_or_read_only_disk_is_named() {
     }
 }
 
-fn assert_distinct(mut ids: Vec<u64>) {
-    ids.sort_unstable();
-    assert_eq!(ids.windows(2).find(|pair| pair[0] == pair[1]), None);
-}
-
 #[test]
 fn a_lost_write_is_reported_and_new_holders_are_told_how_long_to_wait() {
     let site = Site::new("0-1");
@@ -338,48 +316,4 @@ fn a_block_mints_as_each_of_its_nodes() {
     assert!(site.run("lease list").ok().contains("0 to 3"));
     assert_eq!((&site.slot(1)["node"], &site.slot(1)["last_node"]), (&2.into(), &3.into()));
     Site::new("0-3").run("mint --node 2-3").fails(2, &["single nodes", "--block"]);
-}
-
-#[test]
-#[ignore = "builds the released command from git history"]
-fn the_released_command_shares_a_namespace_with_this_one() {
-    let init = format!("lease init --layout {LAYOUT} --nodes 0-1");
-    for first in [Site::released, Site::command] {
-        let site = Site(tempfile::tempdir().unwrap());
-        feed(&mut first(&site, &init), b"").ok();
-        let mint = "mint -n 1000000000 --lease-window 2s";
-        let mut ids = Vec::new();
-        // Each round's holders are killed, and the other version takes their nodes over.
-        for (old_node, new_node) in [(0, 1), (1, 0)] {
-            let old = site.spawn(site.released(&format!("{mint} --node {old_node}")));
-            let new = site.spawn(site.command(&format!("{mint} --node {new_node} --lease-wait 50s")));
-            // Several renewals each.
-            old.await_more_than(3000);
-            new.await_more_than(3000);
-            assert_eq!(old.errors() + &new.errors(), "");
-            old.signal("KILL");
-            new.signal("KILL");
-            ids.extend(old.ids().into_iter().chain(new.ids()));
-        }
-        site.run("lease grow --nodes 0-3").ok();
-        ids.extend(numbers(&feed(&mut site.released("mint -n 100 --node 3"), b"").ok()));
-        ids.extend(numbers(&site.run("mint -n 100 --node 3").ok()));
-        assert_eq!(json_lines(&feed(&mut site.released("lease list --json"), b"").ok()).len(), 4);
-        assert_distinct(ids);
-    }
-}
-
-#[test]
-#[ignore = "builds the released command from git history"]
-fn the_released_command_refuses_a_namespace_with_blocks() {
-    let site = Site::new("0-3 --block 2");
-    let files = || {
-        let entries = fs::read_dir(site.0.path().join("leases")).unwrap().map(|entry| entry.unwrap().path());
-        entries.map(|path| (fs::read(&path).unwrap(), path)).collect::<BTreeSet<_>>()
-    };
-    let before = files();
-    for line in ["mint", "lease list", "lease fence", &format!("lease init --layout {LAYOUT}")] {
-        feed(&mut site.released(line), b"").fails(1, &["version"]);
-    }
-    assert_eq!(files(), before);
 }

@@ -79,7 +79,7 @@ impl Block {
             if self.later == 0 {
                 return written;
             }
-            self.begin_run(self.run_end + self.sequence.gap());
+            self.begin_run(self.sequence.after_run(self.run_end));
         }
     }
 }
@@ -90,7 +90,7 @@ impl Iterator for Block {
     #[inline]
     fn next(&mut self) -> Option<Id> {
         if self.next == self.run_end && self.later > 0 {
-            self.begin_run(self.run_end + self.sequence.gap());
+            self.begin_run(self.sequence.after_run(self.run_end));
         }
         self.next_in_run()
     }

@@ -123,6 +123,13 @@ impl fmt::Display for BuildError {
                     Nodes(nodes),
                     Nodes(leased)
                 ),
+                Conflict::OtherTag(used) => write!(
+                    f,
+                    "cannot mint as {}: this process has used {} of a layout that differs only in tag=, and IDs \
+                     could repeat; use one layout for both",
+                    Nodes(nodes),
+                    Nodes(used)
+                ),
                 Conflict::SmallerLead(first) => write!(
                     f,
                     "max_lead {max_lead:?} is more than the {:?} that this process first used with this node and layout",

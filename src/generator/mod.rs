@@ -10,6 +10,7 @@ mod local;
 mod node_block;
 mod shared;
 mod stats;
+mod tagged;
 pub(crate) mod wait;
 
 use std::{

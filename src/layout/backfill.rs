@@ -18,6 +18,8 @@ use crate::{Id, Timestamp};
 /// A time before the layout's epoch is an error. If you choose an earlier epoch, as below, **the generators that
 /// mint new rows need it too**, or old and new IDs do not sort together.
 ///
+/// In a layout with a tag, the IDs have tag 0: [`Layout::tagged`] gives each row its own.
+///
 /// It remembers each tick that it has used, so its memory grows with the number of distinct ticks: by 20 to
 /// 60 bytes for each.
 ///
@@ -88,14 +90,12 @@ impl Backfill {
 }
 
 fn id_of(layout: &Layout, node: u64, position: u64) -> Result<Id, LayoutError> {
-    let (geometry, last) = (&layout.geometry, layout.last_time());
+    let geometry = &layout.geometry;
     let tick = position >> geometry.seq_bits;
     // The ID of all ones is never issued either.
     let id =
         (tick <= geometry.last_tick()).then(|| geometry.pack(tick, node, position & layout.max_sequence()));
-    id.filter(|id| *id != u64::MAX)
-        .map(Id::from)
-        .ok_or(LayoutError(Fault::PastEnd { time: Timestamp::from_unix_ms(last.unix_ms() + 1), last }))
+    id.filter(|id| *id != u64::MAX).map(Id::from).ok_or_else(|| layout.used_up())
 }
 
 /// For a time before an epoch, which is in the year 9999 at the latest.

@@ -2,10 +2,10 @@
 
 use core::{fmt, time::Duration};
 
-use super::{Field, MAX_EPOCH, MAX_FIELDS, field::MAX_NAME_LEN, geometry::max_of, presets::PRESETS};
+use super::{geometry::max_of, name::Name};
 use crate::{Id, ParseTimestampError, Timestamp, snippet::Snippet};
 
-/// A layout is malformed, or a node, time or ID does not fit it.
+/// A layout is malformed, or a node, tag, time or ID does not fit it.
 ///
 /// ```
 /// use snowmint::{Layout, LayoutErrorKind};
@@ -29,11 +29,12 @@ pub struct LayoutError(pub(super) Fault);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LayoutErrorKind {
-    /// The text, fields, tick or epoch do not make a layout.
+    /// The text, fields, tick, epoch or tag do not make a layout.
     InvalidLayout,
     /// A node was given by its fields, and one is unknown, missing or repeated.
     NodeFields,
-    /// A node, one of its fields, a sequence number or an ID is too large for its bits.
+    /// A node, one of its fields, a sequence number, a tag or an ID is too large for its bits. A layout without
+    /// a tag has no room for any.
     DoesNotFit,
     /// A time is before the layout's epoch or after its last time.
     TimeOutOfRange,
@@ -44,15 +45,20 @@ pub enum LayoutErrorKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Fault {
     BadItem(Snippet),
-    NoSuchPreset(Snippet),
+    NoSuchPreset {
+        name: Snippet,
+        presets: &'static [&'static str],
+    },
     FieldAfterPreset(Snippet),
     BadName(Snippet),
     BadWidth {
-        name: Snippet,
+        name: Name,
         bits: u32,
     },
     Repeated(Snippet),
-    TooManyFields,
+    TooManyFields {
+        limit: usize,
+    },
     TimeNotFirst(Snippet),
     NoSequence,
     TooWide(u32),
@@ -60,16 +66,21 @@ pub(super) enum Fault {
     BadTick(Duration),
     BadEpoch(ParseTimestampError),
     YearAsEpoch(u16),
-    LateEpoch(Timestamp),
+    LateEpoch {
+        epoch: Timestamp,
+        limit: Timestamp,
+    },
+    BadTag(Snippet),
+    NoTag(u64),
     EndlessRange {
         time_bits: u8,
         tick: Duration,
     },
     NoSuchNodeField(Snippet),
-    MissingNodeField(Field),
+    MissingNodeField(Snippet),
     RepeatedNodeField(Snippet),
     DoesNotFit {
-        field: Field,
+        name: Name,
         bits: u8,
         value: u64,
     },
@@ -102,12 +113,12 @@ impl LayoutError {
     pub const fn kind(&self) -> LayoutErrorKind {
         match self.0 {
             Fault::BadItem(_)
-            | Fault::NoSuchPreset(_)
+            | Fault::NoSuchPreset { .. }
             | Fault::FieldAfterPreset(_)
             | Fault::BadName(_)
             | Fault::BadWidth { .. }
             | Fault::Repeated(_)
-            | Fault::TooManyFields
+            | Fault::TooManyFields { .. }
             | Fault::TimeNotFirst(_)
             | Fault::NoSequence
             | Fault::TooWide(_)
@@ -115,12 +126,15 @@ impl LayoutError {
             | Fault::BadTick(_)
             | Fault::BadEpoch(_)
             | Fault::YearAsEpoch(_)
-            | Fault::LateEpoch(_)
+            | Fault::LateEpoch { .. }
+            | Fault::BadTag(_)
             | Fault::EndlessRange { .. } => LayoutErrorKind::InvalidLayout,
             Fault::NoSuchNodeField(_) | Fault::MissingNodeField(_) | Fault::RepeatedNodeField(_) => {
                 LayoutErrorKind::NodeFields
             }
-            Fault::DoesNotFit { .. } | Fault::IdTooWide { .. } => LayoutErrorKind::DoesNotFit,
+            Fault::DoesNotFit { .. } | Fault::NoTag(_) | Fault::IdTooWide { .. } => {
+                LayoutErrorKind::DoesNotFit
+            }
             Fault::BeforeEpoch { .. } | Fault::TooOldToBackfill { .. } | Fault::PastEnd { .. } => {
                 LayoutErrorKind::TimeOutOfRange
             }
@@ -132,29 +146,32 @@ impl LayoutError {
 impl fmt::Display for LayoutError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Fault::BadItem(item) => write!(f, "{item} is not NAME:BITS, tick=DURATION or epoch=TIME"),
-            Fault::NoSuchPreset(name) => {
+            Fault::BadItem(item) => {
+                write!(f, "{item} is not NAME:BITS, tick=DURATION, epoch=TIME or tag=NAME")
+            }
+            Fault::NoSuchPreset { name, presets } => {
                 write!(f, "{name} is not a layout: give fields such as time:41,node:10,seq:12, or one of")?;
                 let mut separator = " ";
-                PRESETS
+                presets
                     .iter()
-                    .try_for_each(|(name, _)| write!(f, "{}{name}", core::mem::replace(&mut separator, ", ")))
+                    .try_for_each(|name| write!(f, "{}{name}", core::mem::replace(&mut separator, ", ")))
             }
             Fault::FieldAfterPreset(item) => {
                 write!(
                     f,
-                    "{item} cannot follow a preset: list every field, or override just tick= and epoch="
+                    "{item} cannot follow a preset: list every field, or add just tick=, epoch= and tag="
                 )
             }
             Fault::BadName(name) => write!(
                 f,
-                "{name} is not a field name: use a letter, then letters, digits, _ or -, {MAX_NAME_LEN} at most"
+                "{name} is not a field name: use a letter, then letters, digits, _ or -, {} at most",
+                Name::MAX_LEN
             ),
             Fault::BadWidth { name, bits } => {
-                write!(f, "field {name} has {bits} bits, but a field takes 1 to 63")
+                write!(f, "field {name:?} has {bits} bits, but a field takes 1 to 63")
             }
             Fault::Repeated(name) | Fault::RepeatedNodeField(name) => write!(f, "{name} is given twice"),
-            Fault::TooManyFields => write!(f, "a layout has {MAX_FIELDS} fields at most"),
+            Fault::TooManyFields { limit } => write!(f, "a layout has {limit} fields at most"),
             Fault::TimeNotFirst(name) => write!(f, "the first field must be \"time\", not {name}"),
             Fault::NoSequence => write!(f, "the layout needs a field named \"seq\""),
             Fault::TooWide(bits) => write!(f, "the fields add up to {bits} bits, but an ID has 64"),
@@ -166,7 +183,16 @@ impl fmt::Display for LayoutError {
             Fault::YearAsEpoch(year) => {
                 write!(f, "epoch {year} would be Unix milliseconds; for the year, write {year}-01-01")
             }
-            Fault::LateEpoch(epoch) => write!(f, "epoch {epoch} is after {MAX_EPOCH}"),
+            Fault::LateEpoch { epoch, limit } => write!(f, "epoch {epoch} is after {limit}"),
+            Fault::BadTag(name) => {
+                write!(
+                    f,
+                    "{name} cannot be the tag: name one of the layout's fields, other than time and seq"
+                )
+            }
+            Fault::NoTag(value) => {
+                write!(f, "tag {value} has no place in the layout: name a field as its tag, with tag=NAME")
+            }
             Fault::EndlessRange { time_bits, tick } => {
                 write!(
                     f,
@@ -174,10 +200,10 @@ impl fmt::Display for LayoutError {
                 )
             }
             Fault::NoSuchNodeField(name) => write!(f, "the layout has no node field named {name}"),
-            Fault::MissingNodeField(field) => write!(f, "node field {:?} needs a value", field.name()),
-            Fault::DoesNotFit { field, bits, value } => {
+            Fault::MissingNodeField(name) => write!(f, "node field {name} needs a value"),
+            Fault::DoesNotFit { name, bits, value } => {
                 let unit = if *bits == 1 { "bit" } else { "bits" };
-                write!(f, "{} {value} does not fit in {bits} {unit} (0 to {})", field.name(), max_of(*bits))
+                write!(f, "{} {value} does not fit in {bits} {unit} (0 to {})", name.as_str(), max_of(*bits))
             }
             Fault::IdTooWide { id, bits } => write!(f, "ID {id} does not fit in the layout's {bits} bits"),
             Fault::BeforeEpoch { time, epoch } => write!(f, "{time} is before the layout's epoch, {epoch}"),
@@ -191,11 +217,4 @@ impl fmt::Display for LayoutError {
     }
 }
 
-impl core::error::Error for LayoutError {
-    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
-        match &self.0 {
-            Fault::BadEpoch(error) => Some(error),
-            _ => None,
-        }
-    }
-}
+impl core::error::Error for LayoutError {}

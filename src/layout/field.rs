@@ -2,12 +2,10 @@
 
 use core::fmt;
 
-use super::{error::Fault, geometry::max_of};
+use super::{error::Fault, geometry::max_of, name::Name};
 use crate::snippet::Snippet;
 
-pub(super) const MAX_NAME_LEN: usize = 24;
-
-/// One field of a [`Layout`](crate::Layout): `time`, `seq` or a node field.
+/// One field of a [`Layout`](crate::Layout): `time`, `seq`, the tag or a node field.
 ///
 /// ```
 /// let fields = snowmint::Layout::SONYFLAKE.fields();
@@ -17,41 +15,41 @@ pub(super) const MAX_NAME_LEN: usize = 24;
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Field {
-    name: [u8; MAX_NAME_LEN],
-    name_len: u8,
+    name: Name,
     bits: u8,
     pub(super) shift: u8,
+    pub(super) role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Role {
+    TimeOrSequence,
+    Node,
+    Tag,
 }
 
 impl Field {
-    pub(super) const UNUSED: Self = Self { name: [0; MAX_NAME_LEN], name_len: 0, bits: 0, shift: 0 };
+    pub(super) const UNUSED: Self = Self { name: Name::EMPTY, bits: 0, shift: 0, role: Role::Node };
 
-    pub(super) const fn new(name: &str, bits: u32) -> Result<Self, Fault> {
-        let text = name.as_bytes();
-        if text.is_empty() || text.len() > MAX_NAME_LEN || !text[0].is_ascii_alphabetic() {
-            return Err(Fault::BadName(Snippet::new(name)));
-        }
+    pub(super) const fn new(text: &str, bits: u32) -> Result<Self, Fault> {
+        let Some(name) = Name::new(text) else {
+            return Err(Fault::BadName(Snippet::new(text)));
+        };
         if bits == 0 || bits > 63 {
-            return Err(Fault::BadWidth { name: Snippet::new(name), bits });
+            return Err(Fault::BadWidth { name, bits });
         }
-        let mut field = Self { name_len: text.len() as u8, bits: bits as u8, ..Self::UNUSED };
-        let mut at = 0;
-        while at < text.len() {
-            if !text[at].is_ascii_alphanumeric() && !matches!(text[at], b'_' | b'-') {
-                return Err(Fault::BadName(Snippet::new(name)));
-            }
-            field.name[at] = text[at].to_ascii_lowercase();
-            at += 1;
-        }
-        Ok(field)
+        let is_node = !text.eq_ignore_ascii_case("time") && !text.eq_ignore_ascii_case("seq");
+        Ok(Self {
+            name,
+            bits: bits as u8,
+            shift: 0,
+            role: if is_node { Role::Node } else { Role::TimeOrSequence },
+        })
     }
 
     /// The name, in lower case.
     pub const fn name(&self) -> &str {
-        match str::from_utf8(self.name.split_at(self.name_len as usize).0) {
-            Ok(name) => name,
-            Err(_) => panic!("field names are checked to be ASCII"),
-        }
+        self.name.as_str()
     }
 
     /// The width.
@@ -64,9 +62,9 @@ impl Field {
         self.shift as u32
     }
 
-    /// Whether this is part of the node number, that is, neither `time` nor `seq`.
+    /// Whether this is part of the node number, that is, not `time`, `seq` or the tag.
     pub const fn is_node(&self) -> bool {
-        !self.is_named("time") && !self.is_named("seq")
+        matches!(self.role, Role::Node)
     }
 
     pub(super) const fn is_named(&self, name: &str) -> bool {

@@ -6,6 +6,9 @@
 ///                      '- time_shift                '- seq_shift    '- 0
 /// ```
 ///
+/// A tag, if there is one, lies anywhere below `time`, and may cut either part of the node in two. Minting
+/// leaves its bits 0, and they are set afterwards.
+///
 /// Methods take values that fit; `Layout` and the generator's step check them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Geometry {
@@ -13,6 +16,9 @@ pub(crate) struct Geometry {
     pub(crate) time_shift: u8,
     pub(crate) seq_bits: u8,
     pub(crate) seq_shift: u8,
+    /// This and `tag_shift` are 0 in a layout without a tag.
+    pub(crate) tag_bits: u8,
+    pub(crate) tag_shift: u8,
     pub(crate) tick_ms: u64,
     pub(crate) epoch_ms: u64,
 }
@@ -22,13 +28,32 @@ pub(crate) const fn max_of(bits: u8) -> u64 {
     (1 << bits) - 1
 }
 
+/// A run of bits that the node number skips.
+#[derive(Clone, Copy)]
+struct Gap {
+    shift: u8,
+    bits: u8,
+}
+
+impl Gap {
+    /// Moves the value's higher bits up, past the gap.
+    const fn open(self, value: u64) -> u64 {
+        ((value >> self.shift) << (self.shift + self.bits)) + (value & max_of(self.shift))
+    }
+
+    /// Drops the bits in the gap, and moves the higher ones down.
+    const fn close(self, value: u64) -> u64 {
+        ((value >> (self.shift + self.bits)) << self.shift) + (value & max_of(self.shift))
+    }
+}
+
 impl Geometry {
     pub(crate) const fn last_tick(&self) -> u64 {
         max_of(self.time_bits)
     }
 
     pub(crate) const fn node_bits(&self) -> u8 {
-        self.time_shift - self.seq_bits
+        self.time_shift - self.seq_bits - self.tag_bits
     }
 
     pub(crate) const fn tick_of(&self, id: u64) -> u64 {
@@ -40,17 +65,28 @@ impl Geometry {
     }
 
     pub(crate) const fn node_of(&self, id: u64) -> u64 {
-        let high = (id & max_of(self.time_shift)) >> (self.seq_shift + self.seq_bits);
-        (high << self.seq_shift) + (id & max_of(self.seq_shift))
+        let (lower, upper) = self.gaps();
+        lower.close(upper.close(id & max_of(self.time_shift)))
     }
 
+    /// The ID with these parts and tag 0.
     pub(crate) const fn pack(&self, tick: u64, node: u64, seq: u64) -> u64 {
-        let high = (node >> self.seq_shift) << (self.seq_shift + self.seq_bits);
-        let low = node & max_of(self.seq_shift);
-        (tick << self.time_shift) + high + (seq << self.seq_shift) + low
+        let (lower, upper) = self.gaps();
+        (tick << self.time_shift) + upper.open(lower.open(node)) + (seq << self.seq_shift)
     }
 
-    /// The largest ID of a tick: every node bit and sequence bit set.
+    /// The sequence and the tag, the lower one first.
+    const fn gaps(&self) -> (Gap, Gap) {
+        let seq = Gap { shift: self.seq_shift, bits: self.seq_bits };
+        let tag = Gap { shift: self.tag_shift, bits: self.tag_bits };
+        if tag.shift <= seq.shift { (tag, seq) } else { (seq, tag) }
+    }
+
+    pub(crate) const fn with_tag(&self, id: u64, tag: u64) -> u64 {
+        (id & !(max_of(self.tag_bits) << self.tag_shift)) + (tag << self.tag_shift)
+    }
+
+    /// The largest ID of a tick: every bit below `time` set.
     pub(crate) const fn last_id_of(&self, tick: u64) -> u64 {
         (tick << self.time_shift) + max_of(self.time_shift)
     }

@@ -5,8 +5,10 @@ mod backfill;
 mod error;
 mod field;
 pub(crate) mod geometry;
+mod name;
 mod parts;
 mod presets;
+mod tag;
 mod text;
 
 use core::time::Duration;
@@ -16,6 +18,7 @@ pub use self::backfill::Backfill;
 use self::{
     error::Fault,
     geometry::{Geometry, max_of},
+    name::Name,
 };
 pub use self::{
     error::{LayoutError, LayoutErrorKind},
@@ -32,11 +35,12 @@ const MAX_EPOCH: Timestamp = Timestamp::from_unix_ms(253_402_300_799_999);
 /// How an ID's bits are divided, and how its time is counted.
 ///
 /// The `time` field counts **ticks**, which are steps of a fixed length such as a millisecond, since a moment
-/// called the **epoch**. The `seq` field counts the IDs within one tick. The other fields hold the node number.
+/// called the **epoch**. The `seq` field counts the IDs within one tick. The other fields hold the node number,
+/// but for one that may be the [**tag**](Self::with_tag).
 ///
 /// As text, a layout lists its fields from the highest bit down. `time` comes first, `seq` stands
 /// anywhere after it, and every other name is a node field. A preset's name may stand for the
-/// fields, and `tick=` and `epoch=` may follow. What `Display` writes parses back to an equal layout.
+/// fields, and `tick=`, `epoch=` and `tag=` may follow. What `Display` writes parses back to an equal layout.
 ///
 /// ```
 /// use snowmint::Layout;
@@ -129,7 +133,7 @@ impl Layout {
     /// Gives each field its bits. The tick and epoch are left for `retimed`.
     const fn place(named: &[(&str, u32)]) -> Result<Self, Fault> {
         if named.len() > MAX_FIELDS {
-            return Err(Fault::TooManyFields);
+            return Err(Fault::TooManyFields { limit: MAX_FIELDS });
         }
         let mut fields = [Field::UNUSED; MAX_FIELDS];
         let (mut width, mut seq) = (0, None);
@@ -169,6 +173,8 @@ impl Layout {
             time_shift: time.shift,
             seq_bits: seq.bits() as u8,
             seq_shift: seq.shift,
+            tag_bits: 0,
+            tag_shift: 0,
             tick_ms: 0,
             epoch_ms: 0,
         };
@@ -181,7 +187,7 @@ impl Layout {
             return Err(LayoutError(Fault::BadTick(tick)));
         }
         if epoch.unix_ms() > MAX_EPOCH.unix_ms() {
-            return Err(LayoutError(Fault::LateEpoch(epoch)));
+            return Err(LayoutError(Fault::LateEpoch { epoch, limit: MAX_EPOCH }));
         }
         let time_bits = self.geometry.time_bits;
         if epoch.unix_ms() as u128 + (tick.as_millis() << time_bits) > u64::MAX as u128 {
@@ -247,7 +253,7 @@ impl Layout {
             let mut given = values.iter().filter(|(name, _)| field.is_named(name));
             match (given.next(), given.next()) {
                 (Some((_, value)), None) => Ok((node << field.bits()) + value),
-                (None, _) => Err(LayoutError(Fault::MissingNodeField(*field))),
+                (None, _) => Err(LayoutError(Fault::MissingNodeField(Snippet::new(field.name())))),
                 _ => Err(LayoutError(Fault::RepeatedNodeField(Snippet::new(field.name())))),
             }
         })
@@ -260,15 +266,21 @@ impl Layout {
     pub(crate) fn check_node(&self, node: u64) -> Result<u64, LayoutError> {
         fit("node", self.geometry.node_bits(), node)
     }
+
+    /// The error for an ID that is asked for after the layout's last one.
+    fn used_up(&self) -> LayoutError {
+        let last = self.last_time();
+        LayoutError(Fault::PastEnd { time: Timestamp::from_unix_ms(last.unix_ms() + 1), last })
+    }
 }
 
+#[inline]
 fn fit(name: &str, bits: u8, value: u64) -> Result<u64, LayoutError> {
     if value <= max_of(bits) {
         return Ok(value);
     }
-    // Only the name of this field is printed, and a node may be 0 bits wide.
-    let field = Field::new(name, 1).map_err(LayoutError)?;
-    Err(LayoutError(Fault::DoesNotFit { field, bits, value }))
+    let name = Name::new(name).expect("callers give a field's name, or a word that could be one");
+    Err(LayoutError(Fault::DoesNotFit { name, bits, value }))
 }
 
 impl Default for Layout {

@@ -46,9 +46,24 @@ impl<'a> Parts<'a> {
         self.layout.geometry.seq_of(self.id)
     }
 
-    /// The value of the node field with this name.
+    /// The tag, if the layout has one.
+    ///
+    /// ```
+    /// use snowmint::{Id, Layout};
+    ///
+    /// let layout: Layout = "instagram,tag=shard".parse()?;
+    /// let parts = layout.decode(Id::from_u64(2384288897814875714))?;
+    /// assert_eq!((parts.tag(), parts.field("shard"), parts.node()), (Some(2675), Some(2675), 0));
+    /// # Ok::<(), snowmint::LayoutError>(())
+    /// ```
+    pub fn tag(&self) -> Option<u64> {
+        self.layout.tag().map(|tag| tag.read(self.id))
+    }
+
+    /// The value of the node field or the tag with this name.
     pub fn field(&self, name: &str) -> Option<u64> {
-        self.fields().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        let mut fields = self.layout.node_fields().chain(self.layout.tag());
+        fields.find(|field| field.is_named(name)).map(|field| field.read(self.id))
     }
 
     /// The name and value of each node field, from the highest bit down.
@@ -60,16 +75,17 @@ impl<'a> Parts<'a> {
 
 impl fmt::Debug for Parts<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Parts")
-            .field("time", &self.time())
-            .field("node", &self.node())
-            .field("sequence", &self.sequence())
-            .finish()
+        let mut parts = f.debug_struct("Parts");
+        parts.field("time", &self.time()).field("node", &self.node()).field("sequence", &self.sequence());
+        if let Some(tag) = self.tag() {
+            parts.field("tag", &tag);
+        }
+        parts.finish()
     }
 }
 
 impl Layout {
-    /// Reads an ID's time, node and sequence.
+    /// Reads an ID's time, node, sequence and tag.
     ///
     /// ```
     /// use snowmint::{Id, Layout};
@@ -91,7 +107,7 @@ impl Layout {
         Ok(Parts { layout: self, id: id.to_u64() })
     }
 
-    /// The ID with these parts. The time is rounded down to its tick.
+    /// The ID with these parts. The time is rounded down to its tick, and a tag is 0.
     ///
     /// The same parts give the same ID, so this is for tests and comparisons. `Backfill` gives distinct IDs
     /// at past times.
@@ -113,7 +129,7 @@ impl Layout {
         Ok(self.geometry.pack(tick, self.check_node(node)?, sequence).into())
     }
 
-    /// The smallest and largest ID of the tick that contains `time`, over all nodes.
+    /// The smallest and largest ID of the tick that contains `time`, over all nodes and tags.
     ///
     /// ```
     /// let first_tick = snowmint::Layout::DEFAULT.bounds_at("2024-01-01".parse()?)?;

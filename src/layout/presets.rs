@@ -52,3 +52,12 @@ pub(super) static PRESETS: [(&str, Layout); 11] = [
     ("tiktok", Layout::TIKTOK),
     ("linkedin", Layout::LINKEDIN),
 ];
+
+pub(super) static PRESET_NAMES: [&str; PRESETS.len()] = {
+    let (mut names, mut at) = ([""; PRESETS.len()], 0);
+    while at < names.len() {
+        names[at] = PRESETS[at].0;
+        at += 1;
+    }
+    names
+};

@@ -2,7 +2,11 @@
 
 use core::{fmt, str::FromStr, time::Duration};
 
-use super::{Layout, LayoutError, MAX_FIELDS, error::Fault, presets::PRESETS};
+use super::{
+    Layout, LayoutError, MAX_FIELDS,
+    error::Fault,
+    presets::{PRESET_NAMES, PRESETS},
+};
 use crate::snippet::Snippet;
 
 impl fmt::Display for Layout {
@@ -10,7 +14,8 @@ impl fmt::Display for Layout {
         for field in self.fields() {
             write!(f, "{}:{},", field.name(), field.bits())?;
         }
-        write!(f, "tick={}ms,epoch={}", self.geometry.tick_ms, self.epoch())
+        write!(f, "tick={}ms,epoch={}", self.geometry.tick_ms, self.epoch())?;
+        self.tag().map_or(Ok(()), |tag| write!(f, ",tag={}", tag.name()))
     }
 }
 
@@ -32,6 +37,7 @@ impl FromStr for Layout {
             Some(preset) => *preset,
             None => Layout::place(&draft.fields[..draft.field_count]).map_err(LayoutError)?,
         };
+        let base = draft.tag.map_or(Ok(base), |name| base.with_tag(name))?;
         let timing = draft.preset.unwrap_or(&Layout::DEFAULT);
         base.retimed(draft.tick.unwrap_or(timing.tick()), draft.epoch.unwrap_or(timing.epoch()))
     }
@@ -44,6 +50,7 @@ struct Draft<'a> {
     field_count: usize,
     tick: Option<Duration>,
     epoch: Option<crate::Timestamp>,
+    tag: Option<&'a str>,
 }
 
 impl<'a> Draft<'a> {
@@ -58,7 +65,8 @@ impl<'a> Draft<'a> {
                 return Err(Fault::FieldAfterPreset(snippet));
             }
             let bits = bits.trim().parse().map_err(|_| Fault::BadItem(snippet))?;
-            *self.fields.get_mut(self.field_count).ok_or(Fault::TooManyFields)? = (name.trim(), bits);
+            let free = self.fields.get_mut(self.field_count);
+            *free.ok_or(Fault::TooManyFields { limit: MAX_FIELDS })? = (name.trim(), bits);
             self.field_count += 1;
             return Ok(());
         }
@@ -66,16 +74,18 @@ impl<'a> Draft<'a> {
             return Err(Fault::BadItem(snippet));
         }
         let preset = PRESETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(item));
-        self.preset = Some(&preset.ok_or(Fault::NoSuchPreset(snippet))?.1);
+        self.preset = Some(&preset.ok_or(Fault::NoSuchPreset { name: snippet, presets: &PRESET_NAMES })?.1);
         Ok(())
     }
 
     /// `None` for an unknown key.
-    fn read_setting(&mut self, key: &str, value: &str) -> Option<Result<(), Fault>> {
+    fn read_setting(&mut self, key: &str, value: &'a str) -> Option<Result<(), Fault>> {
         let was_set = if key.eq_ignore_ascii_case("tick") {
             parse_tick(value).map(|tick| self.tick.replace(tick).is_some())
         } else if key.eq_ignore_ascii_case("epoch") {
             parse_epoch(value).map(|epoch| self.epoch.replace(epoch).is_some())
+        } else if key.eq_ignore_ascii_case("tag") {
+            Ok(self.tag.replace(value).is_some())
         } else {
             return None;
         };

@@ -136,6 +136,9 @@ impl NamespaceRecord {
         if self.block > 1 {
             hasher.update(&self.block.to_be_bytes());
         }
+        if geometry.tag_bits > 0 {
+            hasher.update(&[geometry.tag_bits, geometry.tag_shift]);
+        }
         hasher.finalize()
     }
 }

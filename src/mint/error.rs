@@ -6,6 +6,7 @@ use super::ticks::Tick;
 use crate::{
     Timestamp,
     clock::units::{CATCH_UP_FACTOR, Micros},
+    layout::geometry::max_of,
 };
 
 /// How often to look whether a lease has been renewed.
@@ -42,6 +43,11 @@ pub(crate) enum Refusal {
     Released,
     StorePanicked,
     Forked,
+    /// `bits` is 0 in a layout without a tag.
+    Tag {
+        value: u64,
+        bits: u8,
+    },
 }
 
 /// What keeps a lease from being renewed.
@@ -100,6 +106,8 @@ pub enum MintErrorKind {
     Released,
     /// The generator was built before this process was forked.
     Forked,
+    /// The layout has no tag, or the value does not fit it.
+    Tag,
 }
 
 impl MintError {
@@ -112,6 +120,7 @@ impl MintError {
             Refusal::LeaseExpired { .. } | Refusal::LeaseStalled { .. } => MintErrorKind::LeaseExpired,
             Refusal::Released | Refusal::StorePanicked => MintErrorKind::Released,
             Refusal::Forked => MintErrorKind::Forked,
+            Refusal::Tag { .. } => MintErrorKind::Tag,
         }
     }
 
@@ -127,7 +136,11 @@ impl MintError {
             }
             Refusal::LeaseExpired { .. } => Some(LEASE_RETRY),
             Refusal::LeaseStalled { retry, .. } => Some(retry.duration()),
-            Refusal::RangeEnded { .. } | Refusal::Released | Refusal::StorePanicked | Refusal::Forked => None,
+            Refusal::RangeEnded { .. }
+            | Refusal::Released
+            | Refusal::StorePanicked
+            | Refusal::Forked
+            | Refusal::Tag { .. } => None,
         }
     }
 }
@@ -180,6 +193,12 @@ impl fmt::Display for MintError {
                 f,
                 "the generator belongs to the process that this one was forked from; build one with another node"
             ),
+            Refusal::Tag { value, bits: 0 } => {
+                write!(f, "tag {value} has no place in the layout: name a field as its tag, with tag=NAME")
+            }
+            Refusal::Tag { value, bits } => {
+                write!(f, "tag {value} does not fit in the layout's {bits}-bit tag (0 to {})", max_of(bits))
+            }
         }
     }
 }

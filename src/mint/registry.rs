@@ -32,6 +32,8 @@ pub(crate) enum Conflict {
     Overlap(RangeInclusive<u64>),
     /// A lease has these nodes.
     Leased(RangeInclusive<u64>),
+    /// A layout that differs only in its tag has used these nodes of its own, whose IDs can be the same.
+    OtherTag(RangeInclusive<u64>),
     /// The first generator with these nodes had this `max_lead`, which is smaller.
     SmallerLead(Micros),
 }
@@ -76,6 +78,19 @@ fn block_at(node: u64, block_bits: u8) -> RangeInclusive<u64> {
     node..=node + max_of(block_bits)
 }
 
+/// Whether two blocks of nodes can give the same ID, in spaces that differ in nothing but their tags. They can,
+/// unless some bit is fixed in both and differs between them.
+fn collide_through_tag(blocks: [(Geometry, &RangeInclusive<u64>); 2]) -> bool {
+    let [(one, _), (other, _)] = blocks;
+    let [(first, varying), (other_first, other_varying)] = blocks.map(|(space, nodes)| {
+        let within_block = space.pack(0, nodes.end() - nodes.start(), 0);
+        (space.pack(0, *nodes.start(), 0), space.with_tag(within_block, max_of(space.tag_bits)))
+    });
+    one != other
+        && one == (Geometry { tag_bits: one.tag_bits, tag_shift: one.tag_shift, ..other })
+        && (first ^ other_first) & !(varying | other_varying) == 0
+}
+
 impl Registry {
     fn fixed_within(
         &self,
@@ -95,14 +110,37 @@ impl Registry {
         space: Geometry,
         nodes: &RangeInclusive<u64>,
     ) -> Option<(RangeInclusive<u64>, Process)> {
-        let mut blocks = self.leased.iter().filter(|lease| lease.space == space).flat_map(|lease| {
-            let grant =
-                lease.state.upgrade().filter(|state| !state.is_sealed()).map(|state| state.grant(&space));
+        let mut blocks = self.leased_blocks().filter(|(lease, _)| lease.space == space);
+        let found = blocks.find(|(_, block)| block.start() <= nodes.end() && nodes.start() <= block.end());
+        found.map(|(lease, block)| (block, lease.owner))
+    }
+
+    /// The blocks that running leases hold, or are about to take.
+    fn leased_blocks(&self) -> impl Iterator<Item = (&Leased, RangeInclusive<u64>)> {
+        self.leased.iter().flat_map(|lease| {
+            let running = lease.state.upgrade().filter(|state| !state.is_sealed());
+            let grant = running.map(|state| state.grant(&lease.space));
             let held = grant.filter(|grant| grant.end > Tick(0)).map(|grant| grant.node);
             let in_use = grant.map(|_| lease.wanted).into_iter().chain(held);
-            in_use.map(|node| (block_at(node, lease.block_bits), lease.owner))
+            in_use.map(move |node| (lease, block_at(node, lease.block_bits)))
+        })
+    }
+
+    /// A block that this process has used under another tag, and whose IDs `nodes` could repeat. The two count
+    /// their nodes differently, so they cannot share a word.
+    fn used_under_other_tag(
+        &self,
+        space: Geometry,
+        nodes: &RangeInclusive<u64>,
+    ) -> Option<RangeInclusive<u64>> {
+        let fixed = self.fixed.iter().filter(|(other, _)| **other != space).flat_map(|(other, entries)| {
+            entries.iter().map(|(first, entry)| (*other, *first..=entry.last_node))
         });
-        blocks.find(|(block, _)| block.start() <= nodes.end() && nodes.start() <= block.end())
+        let leased = self.leased_blocks().map(|(lease, block)| (lease.space, block));
+        let ended = self.ended.keys().map(|(other, first, last)| (*other, *first..=*last));
+        let mut used = fixed.chain(leased).chain(ended);
+        used.find(|(other, block)| collide_through_tag([(space, nodes), (*other, block)]))
+            .map(|(_, block)| block)
     }
 
     fn note_ended(&mut self, rules: &Rules, Grant { node, end }: Grant) {
@@ -135,6 +173,9 @@ pub(crate) fn enter_fixed(
             Some((leased, _)) => return Err(Conflict::Parent(node.max(*leased.start()))),
             None => {}
         }
+        if let Some(used) = registry.used_under_other_tag(space, &nodes) {
+            return Err(Conflict::OtherTag(used));
+        }
         let after_leases = registry.end_of_leases(space, &nodes);
         if let Some((used, entry)) = registry.fixed_within(space, &nodes).next() {
             return match entry {
@@ -159,11 +200,14 @@ pub(crate) fn enter_fixed(
 }
 
 /// Notes that the lease with this state is about to take `node`. False if a generator has it fixed and is
-/// still alive, or has issued IDs ahead of `now`.
+/// still alive, or has issued IDs ahead of `now`, or if its IDs were in use under another tag.
 pub(super) fn enter_lease(rules: &Rules, node: u64, state: &SharedState, now: Time) -> bool {
     let (space, block_bits, owner) = (space_of(rules), rules.block_bits, Process::current());
     with_registry(|registry| {
         let nodes = block_at(node, block_bits);
+        if registry.used_under_other_tag(space, &nodes).is_some() {
+            return false;
+        }
         for (_, entry) in registry.fixed_within(space, &nodes) {
             let last_used = rules.tick_of(entry.state.word.load());
             // One reference is the registry's own.

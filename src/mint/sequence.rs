@@ -32,46 +32,56 @@ pub(crate) struct Claim {
 /// The bits that count within a tick: the `seq` field and, for a block of 2^k nodes, the node's lowest k
 /// bits. Read together they are an ID's *index* in its tick.
 ///
-/// Where the node lies below `seq`, as in Sonyflake, they can be two runs with fixed bits in between:
+/// They are mostly one run of bits. The rest of the node and a tag can cut them into two or three:
 ///
 /// ```text
-/// | time | upper run | rest of the node | lower run |
-///                    '- shift           '- lower_bits
+/// | time | run 2: seq | rest of the node | run 1 | tag | run 0 |
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(crate) struct Sequence {
-    /// The bits of the lowest run.
-    run_mask: u64,
     /// The difference between two IDs that follow each other in the lowest run.
     pub(crate) stride: u64,
+    /// The bits of each run, from the lowest. 0 for a run that is not there.
+    runs: [u64; 3],
     /// The largest index.
     pub(crate) last: u64,
-    shift: u8,
-    /// 0 where there is one run.
-    lower_bits: u8,
+    /// How much higher each run lies in the ID than in the index.
+    shifts: [u8; 3],
 }
 
 impl Sequence {
     /// For a block of 2^`block_bits` nodes.
     pub(crate) const fn of(geometry: &Geometry, block_bits: u8) -> Self {
-        let last = max_of(geometry.seq_bits + block_bits);
-        let (shift, lower_bits) =
-            if block_bits >= geometry.seq_shift { (0, 0) } else { (geometry.seq_shift, block_bits) };
-        let (run_mask, stride) =
-            if lower_bits == 0 { (last << shift, 1 << shift) } else { (max_of(lower_bits), 1) };
-        Self { run_mask, stride, last, shift, lower_bits }
+        let mut rest = geometry.pack(0, max_of(block_bits), max_of(geometry.seq_bits));
+        let stride = 1 << rest.trailing_zeros();
+        let (mut runs, mut shifts, mut counted, mut at) = ([0; 3], [0; 3], 0, 0);
+        while rest != 0 {
+            let lowest = rest.trailing_zeros();
+            // Adding the lowest bit carries through its run, and clears just that.
+            runs[at] = rest & !(rest + (1 << lowest));
+            shifts[at] = (lowest - counted) as u8;
+            counted += runs[at].count_ones();
+            rest -= runs[at];
+            at += 1;
+        }
+        Self { stride, runs, last: max_of(counted as u8), shifts }
     }
 
     #[inline]
     pub(crate) fn index_of(&self, id: u64) -> u64 {
-        (((id >> self.shift) << self.lower_bits) & self.last) + (id & max_of(self.lower_bits))
+        (0..3).map(|at| (id & self.runs[at]) >> self.shifts[at]).sum()
     }
 
     /// What an index adds to the first ID of its tick.
     #[inline]
     pub(crate) fn bits_of(&self, index: u64) -> u64 {
-        ((index >> self.lower_bits) << self.shift) + (index & max_of(self.lower_bits))
+        (0..3).map(|at| (index << self.shifts[at]) & self.runs[at]).sum()
+    }
+
+    #[inline]
+    fn mask(&self) -> u64 {
+        self.runs.iter().sum()
     }
 
     /// Takes more IDs from the tick that is already open. The lease and the lead were checked when the
@@ -79,9 +89,9 @@ impl Sequence {
     #[inline]
     pub(crate) fn after(&self, word: u64, want: Want) -> Option<Claim> {
         let index = self.index_of(word);
-        let start = word - self.bits_of(index);
+        let start = word & !self.mask();
         // In the last tick of a 64-bit layout, the last ID would be `SEALED`.
-        let last = self.last - u64::from(start + self.bits_of(self.last) == SEALED);
+        let last = self.last - u64::from(start + self.mask() == SEALED);
         let count = want.count.min(last.saturating_sub(index).saturating_sub(want.spare));
         (count > 0).then(|| Claim {
             first: start + self.bits_of(index + 1),
@@ -94,20 +104,22 @@ impl Sequence {
     #[inline]
     pub(crate) fn successor(&self, word: u64) -> Option<u64> {
         let next = word.wrapping_add(self.stride);
-        (next & self.run_mask != 0 && next != SEALED).then_some(next)
+        (next & self.runs[0] != 0 && next != SEALED).then_some(next)
     }
 
     /// How many IDs lie a stride apart, from `id` on.
     #[cfg(feature = "std")]
     #[inline]
     pub(crate) fn run_from(&self, id: u64) -> u64 {
-        ((!id & self.run_mask) >> self.stride.trailing_zeros()) + 1
+        ((!id & self.runs[0]) >> self.stride.trailing_zeros()) + 1
     }
 
-    /// From one stride past the end of a lower run, to the start of the next.
+    /// The ID that comes next when the lowest run is full. `run_end` is one stride past the last ID before it.
     #[cfg(feature = "std")]
     #[inline]
-    pub(crate) fn gap(&self) -> u64 {
-        (1 << self.shift) - (1 << self.lower_bits)
+    pub(crate) fn after_run(&self, run_end: u64) -> u64 {
+        let (last, mask) = (run_end - self.stride, self.mask());
+        // With the other bits set, the carry passes over them into the next run.
+        (last & !mask) + ((last | !mask).wrapping_add(1) & mask)
     }
 }

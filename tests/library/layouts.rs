@@ -290,3 +290,10 @@ fn backfill_refuses_what_the_layout_cannot_hold() {
     assert_eq!(backfill.id_at(full_width.last_time()), Ok(Id::from_u64(u64::MAX - 1)));
     assert_says(backfill.id_at(full_width.last_time()).unwrap_err(), &["last time"]);
 }
+
+#[test]
+fn a_cause_is_printed_once() {
+    let error = "default,epoch=2024-02-30".parse::<Layout>().unwrap_err();
+    assert!(std::error::Error::source(&error).is_none());
+    assert_says(error, &["not a real date"]);
+}

@@ -16,5 +16,6 @@ mod stress;
 #[cfg(feature = "std")]
 #[path = "../support/mod.rs"]
 mod support;
+mod tags;
 mod text_forms;
 mod waiting;

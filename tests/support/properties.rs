@@ -69,7 +69,10 @@ pub fn layout_text_is_sound(text: &str, bits: u64) {
 
     let id = Id::from(bits >> (64 - layout.bits()));
     let parts = layout.decode(id).unwrap();
-    assert_eq!(layout.compose(parts.time(), parts.node(), parts.sequence()), Ok(id));
+    let untagged = layout.compose(parts.time(), parts.node(), parts.sequence()).unwrap();
+    // The ID of all ones can be read, but is never made.
+    let tagged = parts.tag().map_or(Ok(untagged), |tag| layout.tagged(untagged, tag));
+    assert_eq!(tagged.map_or(u64::MAX, u64::from), id.to_u64());
     assert_eq!(layout.node(&parts.fields().collect::<Vec<_>>()), Ok(parts.node()));
     assert!(layout.bounds_at(parts.time()).unwrap().contains(&id));
     assert!((layout.epoch()..=layout.last_time()).contains(&parts.time()));

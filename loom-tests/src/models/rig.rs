@@ -30,7 +30,7 @@ use crate::{
 
 /// `time:20,node:2,seq:2`: four IDs a tick.
 pub const GEOMETRY: Geometry =
-    Geometry { time_bits: 20, time_shift: 4, seq_bits: 2, seq_shift: 0, tick_ms: 1, epoch_ms: 0 };
+    Geometry { time_bits: 20, time_shift: 4, seq_bits: 2, seq_shift: 0, tag_bits: 0, tag_shift: 0, tick_ms: 1, epoch_ms: 0 };
 pub const NODE: u64 = 2;
 
 /// Tick, node and sequence.

@@ -38,8 +38,16 @@ use crate::{
 /// Few IDs to a window, so that any overlap soon collides.
 static LAYOUT: LazyLock<Layout> =
     LazyLock::new(|| "time:30,node:5,seq:2,tick=10ms,epoch=1970-01-01".parse().unwrap());
-pub const GEOMETRY: Geometry =
-    Geometry { time_bits: 30, time_shift: 7, seq_bits: 2, seq_shift: 0, tick_ms: 10, epoch_ms: 0 };
+pub const GEOMETRY: Geometry = Geometry {
+    time_bits: 30,
+    time_shift: 7,
+    seq_bits: 2,
+    seq_shift: 0,
+    tag_bits: 0,
+    tag_shift: 0,
+    tick_ms: 10,
+    epoch_ms: 0,
+};
 // Times are in microseconds.
 pub const TICK: u64 = 10_000;
 pub const WINDOW: u64 = 12 * TICK;

@@ -100,6 +100,8 @@ mod layout;
 pub mod lease;
 #[cfg(target_has_atomic = "64")]
 mod mint;
+#[cfg(feature = "public")]
+pub mod public;
 mod snippet;
 #[cfg(target_has_atomic = "64")]
 mod sys;
@@ -120,7 +122,7 @@ pub use external::serde;
 pub use external::time_range::TimeRangeError;
 #[cfg(feature = "std")]
 pub use generator::{Block, BuildError, BuildErrorKind, Builder, FillError, Generator, Local, Stats};
-pub use id::{Id, SignError, TypedId};
+pub use id::{Bigint, Id, SignError, TypedId};
 #[cfg(feature = "std")]
 pub use layout::Backfill;
 pub use layout::{Field, Layout, LayoutError, LayoutErrorKind, Parts};

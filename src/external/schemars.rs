@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::json_shapes::{self, Shape};
-use crate::{Id, Layout, Timestamp, TypedId};
 
-fn string_schema(shape: &Shape) -> Schema {
+fn string_schema(shape: Shape) -> Schema {
     let mut schema =
         json_schema!({ "type": "string", "description": shape.description, "examples": [shape.example] });
     if let Some(pattern) = shape.pattern {
@@ -17,8 +16,8 @@ fn string_schema(shape: &Shape) -> Schema {
 }
 
 macro_rules! has_shape {
-    ($shape:expr, $type:ty $(, $mark:ident)?) => {
-        impl$(<$mark: ?Sized>)? JsonSchema for $type {
+    ([$($parameters:tt)*] $type:ty, $shape:expr) => {
+        impl<$($parameters)*> JsonSchema for $type {
             fn inline_schema() -> bool {
                 true
             }
@@ -28,13 +27,10 @@ macro_rules! has_shape {
             }
 
             fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                string_schema(&$shape)
+                string_schema($shape)
             }
         }
     };
 }
 
-has_shape!(json_shapes::ID, Id);
-has_shape!(json_shapes::ID, TypedId<T>, T);
-has_shape!(json_shapes::TIMESTAMP, Timestamp);
-has_shape!(json_shapes::LAYOUT, Layout);
+json_shapes::for_each_shape!(has_shape);

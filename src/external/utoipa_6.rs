@@ -12,9 +12,8 @@ use utoipa::{
 };
 
 use super::json_shapes::{self, Shape};
-use crate::{Id, Layout, Timestamp, TypedId};
 
-fn string_schema(shape: &Shape) -> RefOr<Schema> {
+fn string_schema(shape: Shape) -> RefOr<Schema> {
     ObjectBuilder::new()
         .schema_type(Type::String)
         .description(Some(shape.description))
@@ -24,14 +23,14 @@ fn string_schema(shape: &Shape) -> RefOr<Schema> {
 }
 
 macro_rules! has_shape {
-    ($shape:expr, $type:ty $(, $mark:ident)?) => {
-        impl$(<$mark: ?Sized>)? PartialSchema for $type {
+    ([$($parameters:tt)*] $type:ty, $shape:expr) => {
+        impl<$($parameters)*> PartialSchema for $type {
             fn schema() -> RefOr<Schema> {
-                string_schema(&$shape)
+                string_schema($shape)
             }
         }
 
-        impl$(<$mark: ?Sized>)? ToSchema for $type {
+        impl<$($parameters)*> ToSchema for $type {
             fn name() -> Cow<'static, str> {
                 $shape.name.into()
             }
@@ -39,7 +38,4 @@ macro_rules! has_shape {
     };
 }
 
-has_shape!(json_shapes::ID, Id);
-has_shape!(json_shapes::ID, TypedId<T>, T);
-has_shape!(json_shapes::TIMESTAMP, Timestamp);
-has_shape!(json_shapes::LAYOUT, Layout);
+json_shapes::for_each_shape!(has_shape);

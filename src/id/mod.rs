@@ -1,10 +1,11 @@
 //! The ID itself, and its conversions to and from integers.
 
+mod bigint;
 mod typed;
 
 use core::fmt;
 
-pub use self::typed::TypedId;
+pub use self::{bigint::Bigint, typed::TypedId};
 
 /// A 64-bit Snowflake ID.
 ///

@@ -23,11 +23,16 @@ pub(super) enum Cause {
     Stray(char),
     Length { found: usize, width: usize, exact: bool },
     Overflow,
+    AboveBigint,
 }
 
 impl ParseIdError {
     pub(super) fn new(text: &str, form: &'static str, cause: Cause) -> Self {
         Self { text: Snippet::new(text), form, cause }
+    }
+
+    pub(crate) fn above_bigint(text: &str) -> Self {
+        Self::new(text, "decimal", Cause::AboveBigint)
     }
 }
 
@@ -41,6 +46,7 @@ impl fmt::Display for ParseIdError {
                 write!(f, "its length is {found}, and must be {}{width}", if exact { "" } else { "at most " })
             }
             Cause::Overflow => write!(f, "it overflows 64 bits (the largest ID is {})", u64::MAX),
+            Cause::AboveBigint => write!(f, "it does not fit in a BIGINT (0 to {})", i64::MAX),
         }
     }
 }

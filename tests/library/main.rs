@@ -10,6 +10,7 @@ mod minting;
 mod node_blocks;
 mod one_state;
 mod properties;
+mod public;
 mod serde;
 mod stepped_clock;
 mod stress;

@@ -171,3 +171,12 @@ fn times_print_past_the_year_9999_and_convert_to_system_time() {
     assert_eq!(Timestamp::from_system_time(UNIX_EPOCH + ms(5)), Some(Timestamp::from_unix_ms(5)));
     assert_eq!(Timestamp::from_system_time(UNIX_EPOCH - ms(5)), None);
 }
+
+#[test]
+fn a_bigint_refuses_what_the_column_would() {
+    type Checked = snowmint::Bigint<snowmint::TypedId<str>>;
+    let (largest, past) = ("9223372036854775807", "9223372036854775808");
+    assert_eq!(largest.parse::<Checked>().unwrap().0.to_u64(), i64::MAX as u64);
+    assert_says(past.parse::<Checked>().unwrap_err(), &[past, "BIGINT", largest]);
+    assert_says("-1".parse::<Checked>().unwrap_err(), &["'-' is not"]);
+}

@@ -24,6 +24,8 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
+#[cfg(feature = "public")]
+mod public;
 #[cfg(feature = "std")]
 mod stats;
 mod text;
@@ -35,7 +37,7 @@ use core::fmt;
 
 use ::serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{Id, TypedId};
+use crate::{Bigint, Id, TypedId};
 
 impl Serialize for Id {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -66,6 +68,14 @@ impl<T: ?Sized> Serialize for TypedId<T> {
 impl<'de, T: ?Sized> Deserialize<'de> for TypedId<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Id::deserialize(deserializer).map(Id::typed)
+    }
+}
+
+impl<'de, I: From<u64>> Deserialize<'de> for Bigint<I> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let id = Id::deserialize(deserializer)?;
+        i64::try_from(id).map_err(de::Error::custom)?;
+        Ok(Self(id.to_u64().into()))
     }
 }
 

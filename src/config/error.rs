@@ -48,7 +48,6 @@ pub(super) enum Problem {
     LeaseNotUsed,
     NeedsLease(&'static str),
     FieldsWithoutLayout,
-    LeasedBlock { first: u64, last: u64 },
     Start(Cause),
 }
 
@@ -65,8 +64,7 @@ impl ConfigError {
             Problem::NoNode
             | Problem::LeaseNotUsed
             | Problem::NeedsLease(_)
-            | Problem::FieldsWithoutLayout
-            | Problem::LeasedBlock { .. } => ConfigErrorKind::Combination,
+            | Problem::FieldsWithoutLayout => ConfigErrorKind::Combination,
             Problem::Start(_) => ConfigErrorKind::Start,
         }
     }
@@ -130,13 +128,9 @@ impl fmt::Display for ConfigError {
             Problem::FieldsWithoutLayout => {
                 write!(
                     f,
-                    "node is given by its fields, so with a lease, set layout too, or give the node's number"
+                    "node is given by its fields, so its number depends on the lease's namespace; set layout too"
                 )
             }
-            Problem::LeasedBlock { first, last } => write!(
-                f,
-                "node is the block {first}-{last}, but a lease's namespace decides how large a block is: give {first}"
-            ),
             Problem::Start(cause) => cause.fmt(f),
         }
     }

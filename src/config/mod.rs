@@ -138,11 +138,12 @@ impl Config {
     /// If it is given by fields that do not fit the layout. With a lease URL, fields also need the `layout`
     /// setting, since the namespace's layout is not known yet.
     pub fn nodes(&self) -> Result<Option<RangeInclusive<u64>>, ConfigError> {
-        self.nodes_in(self.layout.or(self.lease.is_none().then_some(Layout::DEFAULT)))
-    }
-
-    fn nodes_in(&self, layout: Option<Layout>) -> Result<Option<RangeInclusive<u64>>, ConfigError> {
-        self.node.as_ref().map(|node| node.numbers(layout.as_ref())).transpose()
+        let Some(node) = &self.node else { return Ok(None) };
+        if self.lease.is_some() && self.layout.is_none() && matches!(node, Node::Fields(_)) {
+            return Err(Problem::FieldsWithoutLayout.into());
+        }
+        let nodes = node.numbers(&self.layout.unwrap_or_default());
+        Ok(Some(nodes.map_err(|cause| Problem::BadValue { name: "node".into(), cause: cause.into() })?))
     }
 
     /// A lease with the `node` and `lease_*` settings, from a store that has no URL, such as the application's
@@ -163,8 +164,8 @@ impl Config {
     ///
     /// # Errors
     ///
-    /// If `node` names a block, whose size is the namespace's to decide. Also if it is given by fields, and
-    /// `layout` is not set or they do not fit it.
+    /// If `node` is given by fields that do not fit the `layout` setting. All else is checked against the
+    /// namespace when the lease is taken: a block such as `8-15` must be one of its blocks.
     pub fn lease(&self, store: impl Store) -> Result<Lease, ConfigError> {
         let mut lease = Lease::new(store);
         if let Some(window) = self.lease_window {
@@ -176,11 +177,13 @@ impl Config {
         if let Some(timeout) = self.lease_wait {
             lease = lease.wait_for_slot(timeout);
         }
-        match self.nodes_in(self.layout)?.map(RangeInclusive::into_inner) {
-            Some((first, last)) if first != last => Err(Problem::LeasedBlock { first, last }.into()),
-            Some((node, _)) => Ok(lease.node(node)),
-            None => Ok(lease),
+        if self.layout.is_some() {
+            self.nodes()?;
         }
+        Ok(match self.node.clone() {
+            Some(node) => lease.nodes_from(move |layout| node.numbers(layout)),
+            None => lease,
+        })
     }
 
     /// A generator with the fixed node or block that `node` names.

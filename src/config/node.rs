@@ -2,26 +2,23 @@
 
 use std::{ops::RangeInclusive, str::FromStr};
 
-use super::error::{ConfigError, Problem};
-use crate::{Layout, snippet::Snippet};
+use crate::{Layout, LayoutError, snippet::Snippet};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Node {
     Numbers(RangeInclusive<u64>),
-    /// These stay apart until they are used, since the layout may come from a later source.
+    /// These stay apart until they are used, since the layout may come from a later source or from a namespace.
     Fields(Vec<(String, u64)>),
 }
 
 impl Node {
-    pub(super) fn numbers(&self, layout: Option<&Layout>) -> Result<RangeInclusive<u64>, ConfigError> {
+    pub(super) fn numbers(&self, layout: &Layout) -> Result<RangeInclusive<u64>, LayoutError> {
         let fields = match self {
             Self::Numbers(numbers) => return Ok(numbers.clone()),
             Self::Fields(fields) => fields,
         };
         let values: Vec<_> = fields.iter().map(|(name, value)| (name.as_str(), *value)).collect();
-        let node = layout.ok_or(Problem::FieldsWithoutLayout)?.node(&values);
-        let node = node.map_err(|cause| Problem::BadValue { name: "node".into(), cause: cause.into() })?;
-        Ok(node..=node)
+        layout.node(&values).map(|node| node..=node)
     }
 }
 

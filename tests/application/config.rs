@@ -69,6 +69,20 @@ fn a_lease_url_is_opened_with_the_node_and_the_window() {
 }
 
 #[test]
+fn with_a_lease_a_node_is_still_a_number_a_block_or_fields() {
+    let open = |_: &str| {
+        let store = MemoryStore::new();
+        lease::init(&store, &Namespace::new(Layout::JS_SAFE).block(8)).map(|_| store)
+    };
+    let start = |node| read(&["LEASE=memory:", &format!("NODE={node}")]).unwrap().build_with(open);
+    for node in ["8-15", "9", "node=9"] {
+        assert_eq!(start(node).unwrap().stats().nodes(), 8..=15, "{node}");
+    }
+    assert_says(start("8-11").unwrap_err(), &["blocks of 8", "8-15"]);
+    assert_says(read(&["LEASE=memory:", "NODE=node=9"]).unwrap().nodes().unwrap_err(), &["set layout too"]);
+}
+
+#[test]
 fn lease_wait_outlasts_a_holder() {
     let store = store();
     let start = |lines| {
@@ -111,8 +125,8 @@ fn settings_that_give_no_generator_say_why() {
         (&["NODE=1", "LEASE_WINDOW=5s"], ConfigErrorKind::Combination, "lease_window is set"),
         (&["NODE=1", "LEASE_SKEW=5s"], ConfigErrorKind::Combination, "lease_skew is set"),
         (&["LEASE=memory:", "LEASE_SKEW=25h"], ConfigErrorKind::Start, "skew"),
-        (&["NODE=8-15", "LEASE=memory:"], ConfigErrorKind::Combination, "block 8-15"),
-        (&["NODE=node=1", "LEASE=memory:"], ConfigErrorKind::Combination, "set layout too"),
+        (&["NODE=8-15", "LEASE=memory:"], ConfigErrorKind::Start, "single nodes"),
+        (&["NODE=rack=1", "LEASE=memory:"], ConfigErrorKind::Start, "\"rack\""),
         (&["NODE=worker=32,datacenter=0"], ConfigErrorKind::BadValue, "node: worker 32 does not fit"),
         (&["LEASE=other:"], ConfigErrorKind::BadValue, "lease: no such store"),
         (&["NODE=1024"], ConfigErrorKind::Start, "node 1024 does not fit"),

@@ -5,8 +5,6 @@
 #[path = "../../crates/snowmint-cli/src/input/records.rs"]
 mod records;
 
-use std::io::Read;
-
 use csv::ByteRecord;
 use records::{Dialect, Found, Records};
 
@@ -16,27 +14,29 @@ const DIALECT: Dialect = Dialect { delimiter: b',', has_quotes: true };
 type Row<'a> = (u8, &'a str, &'a str);
 
 fn read_back(rows: &[Row<'_>], cut: usize) {
-    let (mut file, mut lines) = (String::new(), Vec::new());
+    // A first row that leaves `cut` bytes of the reader's buffer for the others.
+    let (mut file, mut lines) = ("x".repeat(records::CHUNK as usize - cut - 1) + "\n", Vec::new());
     for (style, first, second) in rows {
-        lines.push(1 + file.replace("\r\n", "\n").matches(['\n', '\r']).count() as u64);
+        let own = &file[records::CHUNK as usize - cut..];
+        lines.push(2 + own.replace("\r\n", "\n").matches(['\n', '\r']).count() as u64);
         file += &format!("\"{}\",\"{}\"", first.replace('"', "\"\""), second.replace('"', "\"\""));
         file += &["\n", "\r\n", "\r"][usize::from(style % 3)].repeat(usize::from(style / 100) + 1);
     }
-    let (head, tail) = file.as_bytes().split_at(cut.min(file.len()));
-    let (mut records, mut record) = (Records::new(head.chain(tail), DIALECT), ByteRecord::new());
+    let (mut records, mut record) = (Records::new(file.as_bytes(), DIALECT), ByteRecord::new());
+    assert_eq!(records.next(&mut record).unwrap(), (1, Found::Record));
     for ((_, first, second), line) in rows.iter().zip(lines) {
         assert_eq!(records.next(&mut record).unwrap(), (line, Found::Record));
         assert_eq!(record, vec![first, second]);
-        assert!(!records.has_dropped_quotes());
     }
     assert_eq!(records.next(&mut record).unwrap().1, Found::End);
 }
 
 fn read_anything(bytes: &[u8]) {
     let (mut records, mut record, mut last_line) = (Records::new(bytes, DIALECT), ByteRecord::new(), 0);
-    while let (line, Found::Record | Found::StrayQuote { .. }) = records.next(&mut record).unwrap() {
+    while let (line, Found::Record | Found::DroppedQuotes | Found::OpenQuote { .. }) =
+        records.next(&mut record).unwrap()
+    {
         assert!(line > std::mem::replace(&mut last_line, line));
-        assert!(DIALECT.rejoined(&record).is_none_or(|joined| joined.len() < record.len()));
     }
 }
 

@@ -1,30 +1,29 @@
 //! `snowmint backfill`
 
-use snowmint::{Backfill, Timestamp};
+use snowmint::{Backfill, Id, Layout, Timestamp};
 
 use crate::{
     args,
+    cell::{is_number, quoted},
     failure::{Failure, tell},
-    input::{
-        self, Columns, Content, Job, Place, Row,
-        cell::{is_number, quoted},
-    },
+    input::{self, Content, Job},
     output::Output,
+    row::{Columns, Kind, Place, Row},
+    settings,
     sheet::{Reader, Sheet},
+    tag,
     times::{self, Typed},
-    values,
 };
 
 /// As Unix milliseconds, a smaller number is in the spring of 1970, when no row was created.
 const SMALLEST_UNIX_MS: u64 = 10_000_000_000;
 
 pub fn run(args: &args::Backfill) -> Result<(), Failure> {
-    let (node, last) = values::nodes(&args.node, || Ok(args.layout))?.into_inner();
-    if node != last {
-        return Err(Failure::usage(format_args!("backfill takes one node, not the block {node}-{last}")));
-    }
+    let flags = [("--layout", args.layout.as_deref()), ("--node", Some(&*args.node))];
+    let layout = settings::read(&flags)?.layout().unwrap_or_default();
+    let node = settings::one_node(&args.node, &layout)?;
     let live_nodes =
-        std::env::var("SNOWMINT_NODE").ok().and_then(|text| values::nodes(&text, || Ok(args.layout)).ok());
+        std::env::var("SNOWMINT_NODE").ok().and_then(|text| settings::nodes(&text, &layout).ok());
     if live_nodes.is_some_and(|live| live.contains(&node)) {
         tell(
             "warning",
@@ -33,7 +32,9 @@ pub fn run(args: &args::Backfill) -> Result<(), Failure> {
     }
     let mut job = Filler {
         args,
-        backfill: Backfill::new(args.layout, node).map_err(Failure::usage)?,
+        layout,
+        tagged: &tag::setter(&layout, args.tag)?,
+        backfill: Backfill::new(layout, node).map_err(Failure::usage)?,
         output: Output::new(),
         id_text: Vec::new(),
         too_old: None,
@@ -42,12 +43,14 @@ pub fn run(args: &args::Backfill) -> Result<(), Failure> {
         last_line: 0,
         has_told_gap: false,
     };
-    let read = input::read(&args.source, &mut job).and_then(|()| job.sum_up());
+    let read = input::read(&[], &args.source, &mut job).and_then(|()| job.sum_up());
     job.output.finish(read)
 }
 
 struct Filler<'a> {
     args: &'a args::Backfill,
+    layout: Layout,
+    tagged: &'a dyn Fn(Id) -> Id,
     backfill: Backfill,
     output: Output,
     id_text: Vec<u8>,
@@ -71,9 +74,16 @@ impl Job for Filler<'_> {
     }
 
     fn begin(&mut self, columns: &Columns) -> Result<(), Failure> {
-        self.last_line = columns.header_line;
-        if self.args.source.column.is_some() {
-            self.output.sheet = Some(Sheet::begin(columns, &["snowmint_id"], Reader::Program)?);
+        match columns.kind {
+            Kind::List { header_line } => self.last_line = header_line,
+            Kind::Table => {
+                self.output.sheet = Some(Sheet::begin(columns, &["snowmint_id"], Reader::Program)?)
+            }
+            Kind::Json => {
+                return Err(Failure::usage(
+                    "the input is JSON, but backfill needs a list or a table, to keep each ID beside its row",
+                ));
+            }
         }
         Ok(())
     }
@@ -88,7 +98,7 @@ impl Job for Filler<'_> {
         let id = match self.backfill.id_at(typed.time) {
             Ok(id) => id,
             Err(error) => {
-                let is_news = typed.time >= self.args.layout.epoch() || self.count_too_old(typed.time) == 1;
+                let is_news = typed.time >= self.layout.epoch() || self.count_too_old(typed.time) == 1;
                 return self.reject(row, is_news.then(|| error.to_string()));
             }
         };
@@ -101,18 +111,9 @@ impl Job for Filler<'_> {
         if self.future_from.take_if(|limit| typed.time > *limit).is_some() {
             self.output.tell("warning", format_args!("{}: {} is in the future", row.place, typed.time))?;
         }
-        match &mut self.output.sheet {
-            Some(sheet) => {
-                self.id_text.clear();
-                self.args.format.append(id, &mut self.id_text);
-                sheet.row(row, &[&self.id_text])?;
-            }
-            None => self.output.print(|line| {
-                self.args.format.append(id, line);
-                line.push(b'\n');
-            })?,
-        }
-        Ok(())
+        self.id_text.clear();
+        self.args.format.append((self.tagged)(id), &mut self.id_text);
+        Ok(self.output.answer(row, &self.id_text)?)
     }
 
     fn output(&mut self) -> &mut Output {
@@ -155,10 +156,7 @@ impl Filler<'_> {
 
     /// The row keeps its place in the output, with no ID, so that the others stay beside their times.
     fn reject(&mut self, row: Row<'_>, cause: Option<String>) -> Result<(), Failure> {
-        match self.output.sheet {
-            Some(_) => self.output.keep_row(row)?,
-            None => self.output.print(|line| line.push(b'\n'))?,
-        }
+        self.output.answer(row, b"")?;
         cause.map_or(Ok(()), |cause| self.output.reject(row.place, cause))
     }
 

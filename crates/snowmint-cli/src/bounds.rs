@@ -7,11 +7,11 @@ use snowmint::Timestamp;
 use crate::{
     args::Bounds,
     failure::{Failure, tell},
-    times,
+    settings, times,
 };
 
 pub fn run(args: &Bounds) -> Result<(), Failure> {
-    let layout = &args.layout;
+    let layout = settings::layout(args.layout)?.unwrap_or_default();
     let from = time(&args.from, args)?;
     let to = args.to.as_deref().map(|to| time(to, args)).transpose()?;
     if (1970..3000).contains(&from.unix_ms()) {

@@ -7,17 +7,25 @@ use std::{
 };
 
 use snowmint::{
-    BuildError, BuildErrorKind, MintError,
+    BuildErrorKind, ConfigError, ConfigErrorKind, MintError,
     lease::{LeaseError, LeaseErrorKind},
 };
 
-pub const CREATE: &str = "`snowmint lease init` creates a namespace, or finishes one";
-pub const REPAIR: &str =
-    "`snowmint lease fence` makes a missing slot anew, and `snowmint lease init` a missing namespace record";
-const MAKE_ROOM: &str = "`snowmint lease list` shows who holds each node, `snowmint lease grow` adds nodes, and --lease-wait waits longer";
+use crate::secrets;
+
+// Someone will follow a hint to the letter, so each says under which condition it repeats no ID.
+pub const CREATE: &str = "check the URL first, since a second namespace on the same nodes repeats IDs. Only if \
+    nothing has minted these IDs yet, create one with `snowmint lease init`; if the store was wiped, run \
+    `snowmint lease fence` right after that";
+pub const REPAIR: &str = "`snowmint lease fence` makes a missing slot anew, and `snowmint lease init` a missing \
+    namespace record, given the settings that it had last";
+const WAIT: &str = "--lease-wait waits longer, and `snowmint lease list` shows who holds each node. If all are held, \
+    `snowmint lease grow` adds nodes, which nothing else may use";
 
 #[derive(Debug)]
 pub enum Failure {
+    /// clap refused the command line.
+    Arguments(clap::Error),
     /// Wrong usage or settings.
     Usage(String),
     Failed(String),
@@ -44,8 +52,10 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        if let Self::Usage(message) | Self::Failed(message) = &self {
-            tell("error", message);
+        match &self {
+            Self::Arguments(error) => write_message(&error.to_string()),
+            Self::Usage(message) | Self::Failed(message) => tell("error", message),
+            Self::BadInput | Self::ClosedPipe => {}
         }
         if matches!(self, Self::Usage(_)) {
             name_variables_in_use();
@@ -53,23 +63,29 @@ impl Failure {
         ExitCode::from(match self {
             Self::ClosedPipe => 0,
             Self::Failed(_) | Self::BadInput => 1,
-            Self::Usage(_) => 2,
+            Self::Arguments(_) | Self::Usage(_) => 2,
         })
     }
 }
 
-/// A line on standard error. Unlike `eprintln!`, it does not panic when that is closed.
+/// A line on standard error.
 pub fn tell(label: &str, message: impl fmt::Display) {
-    let _ = io::stderr().write_all(format!("{label}: {message}\n").as_bytes());
+    write_message(&format!("{label}: {message}\n"));
+}
+
+/// Every message passes through here, so that none shows a password. Unlike `eprint!`, this does not panic when
+/// standard error is closed.
+fn write_message(message: &str) {
+    let _ = io::stderr().write_all(secrets::hide(message).as_bytes());
 }
 
 /// A wrong setting may not be on the command line at all.
-pub fn name_variables_in_use() {
-    for setting in ["LAYOUT", "NODE", "LEASE", "LEASE_WINDOW", "LEASE_SKEW", "LEASE_WAIT", "MAX_LEAD"] {
-        let name = format!("SNOWMINT_{setting}");
-        if std::env::var_os(&name).is_some_and(|value| !value.is_empty()) {
-            tell("hint", format_args!("{name} is set in the environment"));
-        }
+fn name_variables_in_use() {
+    let set = std::env::vars_os().filter(|(_, value)| !value.is_empty());
+    let names = set.map(|(name, _)| name.to_string_lossy().escape_debug().to_string());
+    let ours: Vec<String> = names.filter(|name| name.starts_with("SNOWMINT_")).collect();
+    if !ours.is_empty() {
+        tell("hint", format_args!("the environment sets {}", ours.join(", ")));
     }
 }
 
@@ -83,11 +99,12 @@ impl From<io::Error> for Failure {
     }
 }
 
-impl From<BuildError> for Failure {
-    fn from(error: BuildError) -> Self {
-        match error.kind() {
-            BuildErrorKind::Settings | BuildErrorKind::OutOfRange => Self::usage(error),
-            _ => Self::failed(error),
+impl From<ConfigError> for Failure {
+    fn from(error: ConfigError) -> Self {
+        match (error.kind(), error.build_error().map(|cause| cause.kind())) {
+            (_, Some(BuildErrorKind::Settings | BuildErrorKind::OutOfRange)) => Self::usage(error),
+            (ConfigErrorKind::Start, _) => Self::failed(error),
+            _ => Self::usage(error),
         }
     }
 }
@@ -104,7 +121,7 @@ impl From<LeaseError> for Failure {
             LeaseErrorKind::Settings => Self::usage(error),
             LeaseErrorKind::NoNamespace => Self::failed(error).with_hint(CREATE),
             LeaseErrorKind::Damaged => Self::failed(error).with_hint(REPAIR),
-            LeaseErrorKind::NoSlot => Self::failed(error).with_hint(MAKE_ROOM),
+            LeaseErrorKind::NoSlot => Self::failed(error).with_hint(WAIT),
             _ => Self::failed(error),
         }
     }

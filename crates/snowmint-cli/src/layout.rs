@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use snowmint::{Layout, Timestamp};
 
-use crate::{args::LayoutArgs, failure::Failure, sql, values};
+use crate::{args::LayoutArgs, failure::Failure, settings, sql};
 
 pub fn run(args: &LayoutArgs) -> Result<(), Failure> {
-    let (layout, mut out) = (&args.layout, io::stdout().lock());
+    let (layout, mut out) = (&settings::layout(args.layout)?.unwrap_or_default(), io::stdout().lock());
     if let Some(database) = args.sql {
-        let node = args.node.as_deref().map(|text| one_node(text, layout)).transpose()?;
+        let node = args.node.as_deref().map(|text| settings::one_node(text, layout)).transpose()?;
         return Ok(out.write_all(sql::script(layout, database, node)?.as_bytes())?);
     }
     writeln!(out, "{layout}\n\n{}", diagram(layout))?;
@@ -30,15 +30,6 @@ pub fn run(args: &LayoutArgs) -> Result<(), Failure> {
         ("fits a JavaScript number", fits(layout, 53)),
     ];
     Ok(facts.iter().try_for_each(|(name, value)| writeln!(out, "{name:26}{value}"))?)
-}
-
-fn one_node(text: &str, layout: &Layout) -> Result<u64, Failure> {
-    match values::nodes(text, || Ok(*layout))?.into_inner() {
-        (first, last) if first == last => Ok(first),
-        (first, last) => {
-            Err(Failure::usage(format_args!("--node: a database mints as one node, not as {first}-{last}")))
-        }
-    }
 }
 
 fn fits(layout: &Layout, bits: u32) -> String {

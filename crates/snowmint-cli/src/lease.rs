@@ -11,13 +11,15 @@ use snowmint::{
 use crate::{
     args::{Lease, StoreUrl},
     failure::{Failure, REPAIR, tell},
-    stores,
+    settings, stores,
 };
 
 pub fn run(command: &Lease) -> Result<(), Failure> {
     match command {
         Lease::Init { store, layout, nodes, max_window, block } => {
-            let mut namespace = Namespace::new(*layout);
+            let mut namespace = Namespace::new(
+                settings::read(&[("--layout", layout.as_deref())])?.layout().unwrap_or_default(),
+            );
             if let Some(nodes) = nodes {
                 namespace = namespace.nodes(nodes.clone());
             }
@@ -27,7 +29,7 @@ pub fn run(command: &Lease) -> Result<(), Failure> {
             if let Some(block) = block {
                 namespace = namespace.block(*block);
             }
-            let store = stores::open(&store.url)?;
+            let store = stores::open(&settings::lease_url(store.url.as_deref())?)?;
             lease::init(&store, &namespace)?;
             Ok(summarise(&lease::list(&store)?, &mut io::stdout())?)
         }
@@ -42,16 +44,18 @@ pub fn run(command: &Lease) -> Result<(), Failure> {
             if let Some(max_window) = max_window {
                 growth = growth.max_window(*max_window);
             }
+            let url = &settings::lease_url(url.as_deref())?;
             let store = stores::open(url)?;
             lease::grow(&store, &growth).map_err(stores::failure_at(url))?;
             Ok(summarise(&lease::list(&store)?, &mut io::stdout())?)
         }
         Lease::List { store, json } => {
-            list(&lease::list(&stores::open(&store.url)?).map_err(stores::failure_at(&store.url))?, *json)
+            let url = &settings::lease_url(store.url.as_deref())?;
+            list(&lease::list(&stores::open(url)?).map_err(stores::failure_at(url))?, *json)
         }
         Lease::Fence { store, skew } => {
-            let until =
-                lease::fence(&stores::open(&store.url)?, *skew).map_err(stores::failure_at(&store.url))?;
+            let url = &settings::lease_url(store.url.as_deref())?;
+            let until = lease::fence(&stores::open(url)?, *skew).map_err(stores::failure_at(url))?;
             Ok(writeln!(io::stdout(), "fenced: minting resumes at {until}")?)
         }
     }

@@ -1,8 +1,10 @@
 //! The `snowmint` command.
 
 mod args;
+mod audit;
 mod backfill;
 mod bounds;
+mod cell;
 mod decode;
 mod digits;
 mod failure;
@@ -12,11 +14,17 @@ mod layout;
 mod lease;
 mod mint;
 mod output;
+mod pasted;
 mod progress;
+mod public;
+mod row;
+mod secrets;
+mod settings;
 mod sheet;
 mod sites;
 mod sql;
 mod stores;
+mod tag;
 mod times;
 mod values;
 
@@ -25,29 +33,24 @@ use std::{
     process::ExitCode,
 };
 
-use clap::CommandFactory;
+use clap::{CommandFactory, Parser};
 
 use crate::{
     args::{Cli, Command},
-    failure::{Failure, name_variables_in_use},
+    failure::Failure,
 };
 
 fn main() -> ExitCode {
-    let parsed = without_empty_variables(Cli::command())
-        .try_get_matches()
-        .and_then(|matches| Cli::from_matches(&matches));
-    let cli = match parsed {
+    let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) if error.kind() == clap::error::ErrorKind::ValueValidation => {
-            let _ = error.print();
-            name_variables_in_use();
-            return ExitCode::from(2);
-        }
-        Err(error) => error.exit(),
+        Err(error) if error.use_stderr() => return Failure::Arguments(error).report(),
+        Err(help) => help.exit(),
     };
     let outcome = match cli.command {
         Command::Mint(args) => mint::run(&args),
         Command::Decode(args) => decode::run(&args),
+        Command::Audit(args) => audit::run(&args),
+        Command::Public(args) => public::run(&args),
         Command::Bounds(args) => bounds::run(&args),
         Command::Backfill(args) => backfill::run(&args),
         Command::Layout(args) => layout::run(&args),
@@ -55,16 +58,6 @@ fn main() -> ExitCode {
         Command::Completions { shell } => completions(shell),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
-}
-
-/// Deployment templates often set a variable to nothing instead of leaving it out.
-fn without_empty_variables(command: clap::Command) -> clap::Command {
-    let is_empty = |name| std::env::var_os(name).is_some_and(|value| value.is_empty());
-    command
-        .mut_args(|arg| {
-            if arg.get_env().map(ToOwned::to_owned).is_some_and(is_empty) { arg.env(None) } else { arg }
-        })
-        .mut_subcommands(without_empty_variables)
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {

@@ -7,8 +7,8 @@ use std::{
 
 use crate::{
     failure::{Failure, tell},
-    input::{Place, Row},
     progress::Progress,
+    row::{Place, Row},
     sheet::Sheet,
 };
 
@@ -20,12 +20,25 @@ pub struct Output {
     /// Where rows are written back, this is used instead of `lines`.
     pub sheet: Option<Sheet>,
     progress: Progress,
-    has_bad_input: bool,
+    bad_values: u64,
 }
 
 impl Output {
     pub fn new() -> Self {
-        Self { lines: Vec::new(), sheet: None, progress: Progress::new("lines", None), has_bad_input: false }
+        Self::with(Progress::beside_output("rows", None))
+    }
+
+    /// For a job that prints nothing until it has read everything.
+    pub fn for_report() -> Self {
+        Self::with(Progress::alone("rows"))
+    }
+
+    fn with(progress: Progress) -> Self {
+        Self { lines: Vec::new(), sheet: None, progress, bad_values: 0 }
+    }
+
+    pub fn bad_values(&self) -> u64 {
+        self.bad_values
     }
 
     /// Lets `append` add to the output. Unlike a `BufWriter`, this saves copying each line once more.
@@ -36,13 +49,13 @@ impl Output {
     }
 
     /// Shows all there is so far, before a read that may have to wait.
-    pub fn pause(&mut self, lines_read: u64) -> Result<(), Failure> {
-        self.progress.update(lines_read);
+    pub fn pause(&mut self, rows_read: u64) -> Result<(), Failure> {
+        self.progress.update(rows_read);
         Ok(self.flush()?)
     }
 
     pub fn reject(&mut self, place: Place, cause: impl fmt::Display) -> Result<(), Failure> {
-        self.has_bad_input = true;
+        self.bad_values += 1;
         self.tell("error", format_args!("{place}: {cause}"))
     }
 
@@ -50,6 +63,15 @@ impl Output {
     pub fn reject_row(&mut self, row: Row<'_>, cause: impl fmt::Display) -> Result<(), Failure> {
         self.keep_row(row)?;
         self.reject(row.place, cause)
+    }
+
+    /// Prints the one result of a row: in a cell added to it where rows are written back, or else as a line.
+    /// A bad row's result is empty, which keeps the other results on the lines of their rows.
+    pub fn answer(&mut self, row: Row<'_>, result: &[u8]) -> io::Result<()> {
+        match &mut self.sheet {
+            Some(sheet) => sheet.row(row, &[result]),
+            None => self.print(|line| line.extend([result, b"\n"].into_iter().flatten())),
+        }
     }
 
     /// Writes the row back with nothing in the added cells.
@@ -68,7 +90,7 @@ impl Output {
     pub fn finish(mut self, read: Result<(), Failure>) -> Result<(), Failure> {
         self.flush()?;
         read?;
-        if self.has_bad_input { Err(Failure::BadInput) } else { Ok(()) }
+        if self.bad_values > 0 { Err(Failure::BadInput) } else { Ok(()) }
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! Progress of long jobs, when standard error is a terminal and standard output is not.
+//! Progress of long jobs, when standard error is a terminal.
 
 use std::{
     io::{self, IsTerminal},
@@ -13,12 +13,22 @@ const QUIET_START: Duration = Duration::from_millis(500);
 pub struct Progress(ProgressBar);
 
 impl Progress {
-    pub fn new(unit: &'static str, total: Option<u64>) -> Self {
+    /// Shows nothing if the results go to the terminal too, since it would be drawn among them.
+    pub fn beside_output(unit: &'static str, total: Option<u64>) -> Self {
         let target = if io::stdout().is_terminal() {
             ProgressDrawTarget::hidden()
         } else {
             ProgressDrawTarget::stderr()
         };
+        Self::new(unit, total, target)
+    }
+
+    /// For a job that prints no results meanwhile.
+    pub fn alone(unit: &'static str) -> Self {
+        Self::new(unit, None, ProgressDrawTarget::stderr())
+    }
+
+    fn new(unit: &'static str, total: Option<u64>, target: ProgressDrawTarget) -> Self {
         let template = match total {
             Some(_) => "{human_pos} of {human_len} {msg} ({percent}%, {eta} left)",
             None => "{human_pos} {msg}",

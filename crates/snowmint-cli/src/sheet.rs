@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, StdoutLock, Write};
 
 use csv::ByteRecord;
 
-use crate::input::{Columns, Row};
+use crate::row::{Columns, Row};
 
 /// Who opens the output.
 #[derive(Clone, Copy, PartialEq, Eq)]

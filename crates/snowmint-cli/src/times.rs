@@ -10,7 +10,7 @@ use jiff::{
 };
 use snowmint::Timestamp;
 
-use crate::input::cell::{is_number, quoted};
+use crate::cell::{is_number, quoted};
 
 /// Clock skew and `max_lead` explain a time this far in the future.
 const NEAR_FUTURE_MS: u64 = 60_000;
@@ -48,6 +48,13 @@ pub fn append(time: Timestamp, zone: Option<&TimeZone>, out: &mut Vec<u8>) {
         // jiff ends at the year 9999, and wide layouts outlast it.
         (Err(_), _) => out.extend_from_slice(time.to_string().as_bytes()),
     }
+}
+
+/// `append`, as a string.
+pub fn show(time: Timestamp, zone: Option<&TimeZone>) -> String {
+    let mut text = Vec::new();
+    append(time, zone, &mut text);
+    String::from_utf8_lossy(&text).into()
 }
 
 /// A time that someone wrote down.

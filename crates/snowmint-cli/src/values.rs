@@ -1,10 +1,6 @@
 //! Option values as people type them.
 
-use std::{error::Error, ops::RangeInclusive, time::Duration};
-
-use snowmint::{Config, Layout};
-
-use crate::failure::Failure;
+use std::{ops::RangeInclusive, time::Duration};
 
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
     if text.trim() == "0" {
@@ -33,23 +29,4 @@ pub fn node_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
         (Ok(first), Ok(last)) => Ok(first..=last),
         _ => Err("give the first and last node number, such as 0-63"),
     }
-}
-
-/// `35`, `8-15` or `datacenter=1,worker=3`, read as a service's `Config` reads it. Only the last form asks for
-/// the layout.
-pub fn nodes(
-    text: &str,
-    layout: impl FnOnce() -> Result<Layout, Failure>,
-) -> Result<RangeInclusive<u64>, Failure> {
-    let layout = text.contains('=').then(layout).transpose()?.map(|layout| layout.to_string());
-    let settings = [("SNOWMINT_NODE", text), ("SNOWMINT_LAYOUT", layout.as_deref().unwrap_or_default())];
-    let nodes = Config::default().with_vars(settings).and_then(|config| config.nodes()).map_err(|error| {
-        // The error itself would name the variable.
-        let cause = Failure::usage(format_args!("--node: {}", error.source().unwrap_or(&error)));
-        match &layout {
-            Some(layout) => cause.with_hint(&format!("the layout is {layout}")),
-            None => cause,
-        }
-    })?;
-    nodes.ok_or_else(|| Failure::usage("--node is empty"))
 }

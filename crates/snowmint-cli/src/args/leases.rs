@@ -1,4 +1,4 @@
-//! The arguments of `mint`, `layout` and `lease`.
+//! The arguments of `layout` and `lease`.
 
 use std::{ops::RangeInclusive, time::Duration};
 
@@ -6,45 +6,7 @@ use clap::{Args, Subcommand};
 use snowmint::Layout;
 
 use super::LAYOUT_HELP;
-use crate::{format::Format, sql::Database, values};
-
-#[derive(Debug, Args)]
-#[command(after_help = "\
-Examples:
-  snowmint mint --node 35
-  snowmint mint --node datacenter=1,worker=3 -n 1000000 --format base32
-  snowmint mint --node 8-15 -n 100000000
-  snowmint mint --lease file:/var/lib/snowmint -n 5")]
-pub struct Mint {
-    /// A number, fields such as datacenter=1,worker=3, or an aligned block such as 8-15, which mints
-    /// 8 times as many IDs a tick. No other running process may use it. With --lease, the one to wait for
-    #[arg(long, env = "SNOWMINT_NODE", allow_negative_numbers = true)]
-    pub node: Option<String>,
-    /// Lease a node from this store, and release it at the end
-    #[arg(long, value_name = "URL", env = "SNOWMINT_LEASE", hide_env_values = true)]
-    pub lease: Option<String>,
-    /// How far ahead the lease reserves time [default: 30s, or 3s on files]
-    #[arg(long, value_name = "DURATION", env = "SNOWMINT_LEASE_WINDOW", value_parser = values::duration)]
-    pub lease_window: Option<Duration>,
-    /// The most that holders' clocks differ, which matters if the store loses writes [default: 5s]
-    #[arg(long, value_name = "DURATION", env = "SNOWMINT_LEASE_SKEW", value_parser = values::duration)]
-    pub lease_skew: Option<Duration>,
-    /// How long to wait for a free node [default: the window and a third]
-    #[arg(long, value_name = "DURATION", env = "SNOWMINT_LEASE_WAIT", value_parser = values::duration)]
-    pub lease_wait: Option<Duration>,
-    /// How many IDs
-    #[arg(short = 'n', long, default_value_t = 1, allow_negative_numbers = true, value_parser = values::count)]
-    pub count: u64,
-    #[arg(long, env = "SNOWMINT_LAYOUT", help = format!("{LAYOUT_HELP} [default: default, or the lease namespace's]"))]
-    pub layout: Option<Layout>,
-    /// How to write the IDs
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    pub format: Format,
-    /// When a tick is used up, borrow ticks this far ahead instead of waiting, such as 20ms.
-    /// With a fixed node, starting takes that much longer
-    #[arg(long, value_name = "DURATION", env = "SNOWMINT_MAX_LEAD", value_parser = values::duration)]
-    pub max_lead: Option<Duration>,
-}
+use crate::{sql::Database, values};
 
 #[derive(Debug, Args)]
 #[command(
@@ -56,8 +18,8 @@ Examples:
   snowmint layout default --sql postgres --node 1023 | psql"
 )]
 pub struct LayoutArgs {
-    #[arg(help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
-    pub layout: Layout,
+    #[arg(help = format!("{LAYOUT_HELP} [default: SNOWMINT_LAYOUT, or default]"))]
+    pub layout: Option<Layout>,
     /// Print snowmint_time(id), snowmint_node(id) and snowmint_first_id(time) for this database
     #[arg(long, value_name = "DATABASE", value_enum, ignore_case = true)]
     pub sql: Option<Database>,
@@ -84,8 +46,8 @@ Examples:
     Init {
         #[command(flatten)]
         store: StoreUrl,
-        #[arg(long, help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
-        layout: Layout,
+        #[arg(long, help = format!("{LAYOUT_HELP} [default: SNOWMINT_LAYOUT, or default]"))]
+        layout: Option<String>,
         /// The node numbers to lease [default: the layout's, for up to 1,024 holders]
         #[arg(long, value_name = "A-B", value_parser = values::node_range)]
         nodes: Option<RangeInclusive<u64>>,
@@ -139,7 +101,6 @@ Examples:
 pub struct StoreUrl {
     /// file:DIR, etcd://HOST:PORT/NAMESPACE, zk://HOST:PORT/NAMESPACE or postgres://USER@HOST:PORT/DB.
     /// With their cargo features, also mysql://USER@HOST:PORT/DB, redis://HOST:PORT/DB and
-    /// k8s://KUBE_NAMESPACE/NAMESPACE
-    #[arg(env = "SNOWMINT_LEASE", hide_env_values = true)]
-    pub url: String,
+    /// k8s://KUBE_NAMESPACE/NAMESPACE [default: SNOWMINT_LEASE]
+    pub url: Option<String>,
 }

@@ -1,41 +1,39 @@
-//! The arguments of `decode`, `bounds` and `backfill`, which work on IDs and times that exist already.
+//! The arguments of the commands that work on IDs and times that exist already.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use jiff::tz::TimeZone;
-use snowmint::Layout;
+use snowmint::{Layout, public::Prefix};
 
-use super::LAYOUT_HELP;
+use super::{LAYOUT_HELP, TAG_HELP};
 use crate::{format::Format, times, values};
 
 const ZONE_OF_INPUT_HELP: &str =
     "The zone of times without an offset: a name such as Europe/Berlin, an offset, or local [default: UTC]";
 
+const ZONE_OF_OUTPUT_HELP: &str =
+    "Show times in this zone: a name such as Europe/Berlin, an offset such as +02:00, or local";
+
 #[derive(Debug, Args)]
 #[command(after_help = "\
-Links to X, Discord, Instagram, Mastodon, TikTok and LinkedIn choose their layout. They are never fetched.
+Links to X, Discord, Instagram, Threads, Mastodon, TikTok and LinkedIn choose their layout. They are
+never fetched.
 
 Examples:
   snowmint decode --layout discord 175928847299117063
   snowmint decode --guess 175928847299117063
   snowmint decode --zone local https://x.com/example/status/1874244142494650368
   snowmint decode --json < ids.txt
-  snowmint decode --layout twitter --file tweets.csv --column id --csv > dated.csv")]
+  snowmint decode --layout twitter --file tweets.csv --column id --csv > dated.csv
+  snowmint decode --layout twitter --file tweets.js --column tweet.id_str")]
 pub struct Decode {
-    #[arg(long, env = "SNOWMINT_LAYOUT", help = format!("{LAYOUT_HELP} [default: a link's own, or default]"))]
+    #[arg(long, help = format!("{LAYOUT_HELP} [default: a link's own, SNOWMINT_LAYOUT, or default]"))]
     pub layout: Option<Layout>,
-    /// A link yields to the flag, but not to the environment.
-    #[arg(skip)]
-    pub is_layout_from_flag: bool,
     /// List the presets in which each ID has a plausible time
     #[arg(long, conflicts_with = "csv")]
     pub guess: bool,
-    /// How the IDs are written
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    pub format: Format,
-    /// Show times in this zone: a name such as Europe/Berlin, an offset such as +02:00, or local
-    #[arg(long, value_parser = times::zone, allow_hyphen_values = true)]
+    #[arg(long, help = ZONE_OF_OUTPUT_HELP, value_parser = times::zone, allow_hyphen_values = true)]
     pub zone: Option<TimeZone>,
     /// Print one JSON object a line, with the ID in decimal
     #[arg(long)]
@@ -47,10 +45,59 @@ pub struct Decode {
     #[arg(long, requires = "csv")]
     pub verbatim: bool,
     #[command(flatten)]
+    pub ids: Ids,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Reads what decode reads, in any order. The exit code is 1 if there are duplicates or bad values.
+
+Examples:
+  snowmint audit < ids.txt
+  psql -Atc 'SELECT id FROM orders' | snowmint audit --layout twitter
+  snowmint audit --file events.jsonl --column order.id --json")]
+pub struct Audit {
+    #[arg(long, help = format!("{LAYOUT_HELP} [default: a link's own, SNOWMINT_LAYOUT, or default]"))]
+    pub layout: Option<Layout>,
+    #[arg(long, help = ZONE_OF_OUTPUT_HELP, value_parser = times::zone, allow_hyphen_values = true)]
+    pub zone: Option<TimeZone>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub ids: Ids,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "\
+The keys come from SNOWMINT_PUBLIC_KEYS, and the first one writes. With that variable set, decode and
+audit read public IDs. With --column, a table's rows are written back with the column public_id added.
+
+Examples:
+  snowmint public --prefix ord 396492162121940992
+  snowmint public --prefix usr --file users.csv --column id")]
+pub struct Public {
+    /// The kind of thing: 1 to 8 of a-z and 0-9
+    #[arg(long)]
+    pub prefix: Prefix,
+    #[command(flatten)]
+    pub ids: Ids,
+}
+
+/// Where IDs come from, and how they are written.
+#[derive(Debug, Args)]
+pub struct Ids {
+    /// How the IDs are written
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub format: Format,
+    /// Text that stands before each ID, such as ID_
+    #[arg(long, value_name = "TEXT")]
+    pub strip_prefix: Option<String>,
+    #[command(flatten)]
     pub source: Source,
-    /// IDs, links, mentions or shortcodes. Without any, read --file or standard input
+    /// The IDs, which decode and audit also find in links, mentions and shortcodes. Without any, read --file or standard input
     #[arg(value_name = "ID", allow_negative_numbers = true, conflicts_with_all = ["file", "column"])]
-    pub ids: Vec<String>,
+    pub arguments: Vec<String>,
 }
 
 #[derive(Debug, Args)]
@@ -58,7 +105,8 @@ pub struct Source {
     /// Read this file instead of standard input, which - also names
     #[arg(long)]
     pub file: Option<PathBuf>,
-    /// Read this column of CSV or TSV: its name, or its number counted from 1. Without it, one value a line
+    /// A column of CSV or TSV, by its name or its number counted from 1, or a path in JSON, such as
+    /// messages.author.id. Without it, one value a line
     #[arg(long)]
     pub column: Option<String>,
     /// What separates the columns [default: a comma, semicolon, tab or |, as the first rows suggest]
@@ -78,8 +126,8 @@ Examples:
   snowmint bounds --half-open 2025-01-01 2025-02-01
   snowmint bounds --layout twitter '2022-06-28 16:07:40.105'")]
 pub struct Bounds {
-    #[arg(long, help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
-    pub layout: Layout,
+    #[arg(long, help = format!("{LAYOUT_HELP} [default: SNOWMINT_LAYOUT, or default]"))]
+    pub layout: Option<Layout>,
     /// End with the first ID of TO's tick, for id < END and PARTITION ... FROM ... TO
     #[arg(long)]
     pub half_open: bool,
@@ -97,14 +145,17 @@ Reads times in any order, and prints an ID for each. With --column, writes the r
 the column snowmint_id added. The same input always gives the same IDs.
 
 Examples:
-  snowmint backfill --node 1023 < times.txt
-  snowmint backfill --layout default,epoch=2015-01-01 --node 1023 --column created_at < orders.csv")]
+  snowmint lease assign \"$SNOWMINT_LEASE\" --node 1023 --label backfill   # first, if nodes are leased
+  snowmint backfill --node 1023 --column created_at < orders.csv")]
 pub struct Backfill {
-    /// A node that is set aside: no generator, lease or other backfill may ever use it
+    /// A node that is set aside: no generator or other backfill may ever use it, and no lease, so take it
+    /// out of a namespace with `lease assign`
     #[arg(long, allow_negative_numbers = true)]
     pub node: String,
-    #[arg(long, help = LAYOUT_HELP, env = "SNOWMINT_LAYOUT", default_value = "default")]
-    pub layout: Layout,
+    #[arg(long, help = format!("{LAYOUT_HELP} [default: SNOWMINT_LAYOUT, or default]"))]
+    pub layout: Option<String>,
+    #[arg(long, help = TAG_HELP, allow_negative_numbers = true, value_parser = values::count)]
+    pub tag: Option<u64>,
     /// How to write the IDs
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub format: Format,

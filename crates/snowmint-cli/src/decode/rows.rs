@@ -4,14 +4,19 @@
 
 use std::io;
 
-use snowmint::{Id, Layout, Parts};
+use snowmint::{Id, Layout, Parts, Timestamp};
 
-use crate::{args::Decode, digits, input::Row, output::Output, sites::Preset, times};
+use crate::{args::Decode, digits, output::Output, row::Row, sites::Preset, times};
 
-pub const ADDED_COLUMNS: [&str; 3] = ["time", "node", "sequence"];
+/// The names of the cells that `--csv` adds.
+pub fn added_columns(layout: &Layout) -> &'static [&'static str] {
+    &["time", "node", "sequence", "tag"][..3 + usize::from(layout.tag().is_some())]
+}
 
 pub struct Decoded<'a> {
     pub id: Id,
+    /// `None` if the ID was numbered in another way, so that the time in `parts` is false.
+    pub time: Option<Timestamp>,
     pub parts: Parts<'a>,
     pub layout: &'a Layout,
     /// The layout's preset, if a link or a guess chose it. The output then names it.
@@ -28,7 +33,7 @@ pub struct Printer<'a> {
 /// What is worked out once for a layout. Widths come from it, so rows line up without being held back.
 struct Shape {
     chosen: Option<&'static str>,
-    fields: Vec<NodeField>,
+    fields: Vec<ShownField>,
     id_width: usize,
     time_width: usize,
     node_width: usize,
@@ -36,7 +41,8 @@ struct Shape {
     heading: String,
 }
 
-struct NodeField {
+/// A field of the node, or the tag.
+struct ShownField {
     /// `"name":`. A field's name has no character that JSON escapes.
     json_key: String,
     shift: u32,
@@ -53,15 +59,18 @@ impl<'a> Printer<'a> {
     pub fn print(&mut self, row: Row<'_>, decoded: &Decoded<'_>, output: &mut Output) -> io::Result<()> {
         let Self { args, shape, time_cell } = self;
         if let Some(sheet) = &mut output.sheet {
-            let (parts, mut node, mut sequence) = (decoded.parts, itoa::Buffer::new(), itoa::Buffer::new());
+            let (parts, [mut node, mut sequence, mut tag]) = (decoded.parts, [itoa::Buffer::new(); 3]);
             time_cell.clear();
-            times::append(parts.time(), args.zone.as_ref(), time_cell);
+            if let Some(time) = decoded.time {
+                times::append(time, args.zone.as_ref(), time_cell);
+            }
             return sheet.row(
                 row,
                 &[
                     time_cell,
                     node.format(parts.node()).as_bytes(),
                     sequence.format(parts.sequence()).as_bytes(),
+                    parts.tag().map_or("", |value| tag.format(value)).as_bytes(),
                 ],
             );
         }
@@ -87,7 +96,7 @@ impl<'a> Printer<'a> {
 
 impl Shape {
     fn new(Decoded { layout, chosen, .. }: &Decoded<'_>, args: &Decode) -> Self {
-        let (id_width, time_width) = (args.format.width(), if args.zone.is_some() { 29 } else { 24 });
+        let (id_width, time_width) = (args.ids.format.width(), if args.zone.is_some() { 29 } else { 24 });
         let mut heading = format!("{:id_width$}  {:time_width$}", "id", "time");
         let mut column = |name: &str, max: u64| {
             // Guesses have many layouts, and share one heading.
@@ -96,11 +105,15 @@ impl Shape {
             width
         };
         let node_width = column("node", layout.max_node());
-        let fields = layout.fields().iter().filter(|field| field.is_node()).map(|field| {
-            let (name, max) = (field.name(), (1 << field.bits()) - 1);
-            let width = (name != "node" && !args.guess).then(|| column(name, max));
-            NodeField { json_key: format!("\"{name}\":"), shift: field.shift(), max, width }
-        });
+        let fields = layout
+            .fields()
+            .iter()
+            .filter(|field| field.is_node() || layout.tag() == Some(*field))
+            .map(|field| {
+                let (name, max) = (field.name(), (1 << field.bits()) - 1);
+                let width = (!(name == "node" && field.is_node() || args.guess)).then(|| column(name, max));
+                ShownField { json_key: format!("\"{name}\":"), shift: field.shift(), max, width }
+            });
         let fields = fields.collect();
         let sequence_width = column("sequence", layout.max_sequence());
         heading += if chosen.is_some() { "  layout" } else { "" };
@@ -115,11 +128,14 @@ impl Shape {
         }
     }
 
-    fn table_row(&self, &Decoded { id, parts, .. }: &Decoded<'_>, args: &Decode, line: &mut Vec<u8>) {
+    fn table_row(&self, &Decoded { id, time, parts, .. }: &Decoded<'_>, args: &Decode, line: &mut Vec<u8>) {
         let id_end = line.len() + self.id_width + 2;
-        args.format.append(id, line);
+        args.ids.format.append(id, line);
         digits::pad_to(id_end, line);
-        times::append(parts.time(), args.zone.as_ref(), line);
+        match time {
+            Some(time) => times::append(time, args.zone.as_ref(), line),
+            None => line.push(b'-'),
+        }
         digits::pad_to(id_end + self.time_width, line);
         append_column(parts.node(), self.node_width, line);
         for field in &self.fields {
@@ -136,11 +152,16 @@ impl Shape {
     }
 
     /// Programs read this: fields may be added, never changed.
-    fn json(&self, &Decoded { id, parts, .. }: &Decoded<'_>, args: &Decode, line: &mut Vec<u8>) {
+    fn json(&self, &Decoded { id, time, parts, .. }: &Decoded<'_>, args: &Decode, line: &mut Vec<u8>) {
         append_number(br#"{"id":""#, id.to_u64(), line);
-        line.extend_from_slice(br#"","time":""#);
-        times::append(parts.time(), args.zone.as_ref(), line);
-        append_number(br#"","unix_ms":"#, parts.time().unix_ms(), line);
+        match time {
+            Some(time) => {
+                line.extend_from_slice(br#"","time":""#);
+                times::append(time, args.zone.as_ref(), line);
+                append_number(br#"","unix_ms":"#, time.unix_ms(), line);
+            }
+            None => line.extend_from_slice(br#"","time":null,"unix_ms":null"#),
+        }
         append_number(br#","node":"#, parts.node(), line);
         line.extend_from_slice(br#","fields":{"#);
         for (at, field) in self.fields.iter().enumerate() {
@@ -150,6 +171,9 @@ impl Shape {
             append_number(field.json_key.as_bytes(), field.value(id), line);
         }
         append_number(br#"},"sequence":"#, parts.sequence(), line);
+        if let Some(tag) = parts.tag() {
+            append_number(br#","tag":"#, tag, line);
+        }
         if let Some(name) = self.chosen {
             [r#","layout":""#, name, "\""].iter().for_each(|piece| line.extend_from_slice(piece.as_bytes()));
         }
@@ -157,7 +181,7 @@ impl Shape {
     }
 }
 
-impl NodeField {
+impl ShownField {
     fn value(&self, id: Id) -> u64 {
         (id.to_u64() >> self.shift) & self.max
     }

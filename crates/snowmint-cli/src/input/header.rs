@@ -6,10 +6,13 @@ use csv::ByteRecord;
 
 use super::{
     Content,
-    cell::{self, bare, quoted},
-    records::Dialect,
+    records::{Dialect, Found, LONGEST_RECORD, Records},
 };
-use crate::{args::Source, failure::Failure};
+use crate::{
+    args::Source,
+    cell::{self, bare, quoted},
+    failure::Failure,
+};
 
 /// Where two fit equally well, the earlier wins, since it is the rarer one inside text.
 pub const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
@@ -35,6 +38,8 @@ struct Sample {
     rows: Vec<ByteRecord>,
     /// The most common number of cells above 1, or else 1.
     width: usize,
+    /// The line of a row that ended the sample by its size.
+    too_long: Option<u64>,
 }
 
 /// `wanted` is a column's name, or its number counted from 1.
@@ -47,6 +52,9 @@ pub fn find(
     let delimiters = source.delimiter.as_ref().map_or(&DELIMITERS[..], std::slice::from_ref);
     let samples = Sample::best_first(head, delimiters, !source.no_quotes);
     let best = &samples[0];
+    if let Some(line) = best.too_long {
+        return Err(too_long(line));
+    }
     if best.rows.iter().all(|row| filled(row) == 0) {
         return Err(Failure::failed(format_args!(
             "the input is empty, so it has no column {}",
@@ -72,6 +80,13 @@ pub fn find(
     Err(Failure::usage(format_args!("{problem}; the columns are {}", best.columns())))
 }
 
+pub fn too_long(line: u64) -> Failure {
+    Failure::failed(format_args!(
+        "line {line}: the row is too long, so the rest was not read: the limit is {LONGEST_RECORD} bytes; \
+         is a quote left open?"
+    ))
+}
+
 /// `1 "name", 2 "message_id"`
 pub fn list_columns(head: &[u8]) -> String {
     Sample::best_first(head, &DELIMITERS, true)[0].columns()
@@ -85,10 +100,15 @@ pub fn cells_of_line(line: &str) -> usize {
 
 impl Sample {
     fn new(head: &[u8], dialect: Dialect) -> Self {
-        let records = dialect.reader(head).into_byte_records().map_while(Result::ok);
-        let rows: Vec<_> =
-            records.take(SAMPLE_ROWS).map(|row| dialect.rejoined(&row).unwrap_or(row)).collect();
-        let mut sample = Self { dialect, rows, width: 1 };
+        let (mut records, mut row) = (Records::new(head, dialect), ByteRecord::new());
+        let mut sample = Self { dialect, rows: Vec::new(), width: 1, too_long: None };
+        while sample.rows.len() < SAMPLE_ROWS && sample.too_long.is_none() {
+            match records.next(&mut row) {
+                Ok((_, Found::End)) | Err(_) => break,
+                Ok((line, Found::TooLong)) => sample.too_long = Some(line),
+                Ok(_) => sample.rows.push(row.clone()),
+            }
+        }
         let widths = sample.rows.iter().map(ByteRecord::len).filter(|width| *width > 1);
         sample.width = widths.max_by_key(|width| (sample.rows_of(*width), *width)).unwrap_or(1);
         sample
@@ -136,14 +156,13 @@ impl Sample {
             |row: &ByteRecord| row.get(column).is_some_and(|own| !cell::is_blank(own)) && !has_words(row);
         let data = self.rows.iter().position(|row| row.len() >= self.width && has_value(row));
         let above = self.rows[..data.unwrap_or(self.rows.len())].iter().enumerate();
-        let is_named = |row: &ByteRecord| cell::is_column_name(bare(&String::from_utf8_lossy(&row[column])));
-        // A row with a number in it is data whose own cell is bad, unless that cell is plainly a name.
+        // A row with a number in it is data whose own cell is bad.
         let has_number =
             |row: &ByteRecord| row.iter().any(|own| cell::is_number(bare(&String::from_utf8_lossy(own))));
-        let likely = above.filter(|(_, row)| has_words(row) && (is_named(row) || !has_number(row)));
-        let header = likely.min_by_key(|(_, row)| Reverse(filled(row)));
-        let is_guess = header.is_some_and(|(_, row)| !is_named(row));
-        Header { is_guess, ..self.header(header.map(|(at, _)| at), column) }
+        // Of rows that are equally full, the last is the header and the others are titles.
+        let header =
+            above.filter(|(_, row)| has_words(row) && !has_number(row)).max_by_key(|(_, row)| filled(row));
+        Header { is_guess: true, ..self.header(header.map(|(at, _)| at), column) }
     }
 
     fn header(&self, row: Option<usize>, column: usize) -> Header {

@@ -1,14 +1,15 @@
 //! One value a line, perhaps under a title and a header.
 
-use std::io::{self, Read};
-
 use super::{
-    Columns, Content, Job, Place, Row,
-    cell::{self, bare, quoted},
-    header, judge,
+    Content, Job, header, judge,
     lines::{LONGEST_LINE, Line, Lines},
+    text::Text,
 };
-use crate::failure::Failure;
+use crate::{
+    cell::{self, bare, quoted},
+    failure::Failure,
+    row::{Columns, Kind, Place, Row},
+};
 
 /// More lines of words than this are bad data, not a title.
 const MOST_HEADINGS: usize = 20;
@@ -19,12 +20,9 @@ struct Heading {
     text: String,
 }
 
-pub fn read(
-    input: impl Read,
-    is_typed: bool,
-    job: &mut impl Job,
-    unreadable: impl Fn(io::Error) -> Failure,
-) -> Result<(), Failure> {
+pub fn read(text: Text, job: &mut impl Job) -> Result<(), Failure> {
+    let is_typed = text.is_typed;
+    let (input, unreadable) = text.into_reader();
     let mut lines = Lines::new(input);
     // `None` from the first value on.
     let mut headings = Some(Vec::new());
@@ -37,8 +35,9 @@ pub fn read(
             None => break,
             Some(Line::Text(bytes)) => String::from_utf8_lossy(bytes),
             Some(Line::TooLong) => {
-                let cause =
-                    format_args!("longer than {LONGEST_LINE} bytes; give one value a line, or --column");
+                let cause = format_args!(
+                    "too long: the limit is {LONGEST_LINE} bytes; give one value a line, or --column"
+                );
                 job.output().reject(place, cause)?;
                 continue;
             }
@@ -88,22 +87,23 @@ fn refuse_several_columns(above: &[Heading], first: Option<(&str, Content)>) -> 
     }
     let lines: Vec<&str> =
         above.iter().map(|heading| &*heading.text).chain(first.map(|(line, _)| line)).collect();
-    let columns = header::list_columns(lines.join("\n").trim_start_matches('\u{feff}').as_bytes());
+    let columns = header::list_columns(lines.join("\n").as_bytes());
     Err(Failure::usage(format_args!("the input has several columns, so choose one with --column: {columns}")))
 }
 
-/// Skips the header and the title above it. Words below the header are bad values.
+/// Skips the header and the title above it. Words below the header, or with no values below them, are bad values.
 fn begin(above: &[Heading], has_values: bool, job: &mut impl Job) -> Result<(), Failure> {
-    let named = above.iter().rposition(|heading| cell::is_column_name(bare(&heading.text)));
-    let after_gap = (1..above.len()).rfind(|at| above[*at].line > above[at - 1].line + 1);
-    let header = named.or((has_values && !above.is_empty()).then(|| after_gap.unwrap_or(0)));
+    // A title ends at an empty line, or is of several words.
+    let after_gap = (1..above.len()).rfind(|at| above[*at].line > above[at - 1].line + 1).unwrap_or(0);
+    let one_word = (after_gap..above.len()).find(|at| !bare(&above[*at].text).contains(' '));
+    let header = one_word.or(above.len().checked_sub(1)).filter(|_| has_values);
     let (name, header_line) = header.map_or(("id", 0), |at| (bare(&above[at].text), above[at].line));
-    job.begin(&Columns { header_line, ..Columns::single(name) })?;
-    for (at, Heading { line, text }) in above.iter().enumerate() {
+    job.begin(&Columns::single(Kind::List { header_line }, name))?;
+    for Heading { line, text } in above {
         let (place, value) = (Place::Line(*line), bare(text));
-        if header.is_none_or(|header| at > header) {
+        if *line > header_line {
             job.row(Row { place, value, cells: None })?;
-        } else if named.is_none() {
+        } else {
             job.output().tell("hint", format_args!("{place}: skipped {} as a heading", quoted(value)))?;
         }
     }

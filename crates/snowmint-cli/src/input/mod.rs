@@ -1,26 +1,20 @@
-//! Values from a list or from one column of a table, as people save and export them.
+//! Values from the arguments, a list, one column of a table, or one path in JSON.
 
-pub mod cell;
 mod header;
+mod json;
 mod lines;
 mod list;
 mod records;
 mod table;
+mod text;
 
-use std::{
-    fmt,
-    fs::File,
-    io::{self, IsTerminal, Read},
-    path::Path,
-};
-
-use csv::ByteRecord;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
+use self::text::Text;
 use crate::{
     args::Source,
-    failure::{Failure, tell},
+    cell,
+    failure::Failure,
     output::Output,
+    row::{Columns, Kind, Place, Row},
 };
 
 /// What a command does with the values that are read.
@@ -41,53 +35,6 @@ pub enum Content {
     Words,
 }
 
-/// The shape of the input, for writing it back.
-pub struct Columns {
-    pub names: Option<ByteRecord>,
-    /// In a list, the line of the header, or 0 if it has none.
-    pub header_line: u64,
-    pub count: usize,
-    pub delimiter: u8,
-    /// Excel needs the mark to read a file as UTF-8.
-    pub has_byte_order_mark: bool,
-}
-
-impl Columns {
-    pub fn single(name: &str) -> Self {
-        Self {
-            names: Some(vec![name].into()),
-            header_line: 0,
-            count: 1,
-            delimiter: b',',
-            has_byte_order_mark: false,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Row<'a> {
-    pub place: Place,
-    /// Without the spaces and quotes around it. Empty only if other cells of the row are not.
-    pub value: &'a str,
-    /// The whole row, if it is a table's.
-    pub cells: Option<&'a ByteRecord>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Place {
-    Argument(u64),
-    Line(u64),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Argument(number) => write!(f, "argument {number}"),
-            Self::Line(number) => write!(f, "line {number}"),
-        }
-    }
-}
-
 /// What an export writes for a missing value is data too, and never a heading.
 fn judge(job: &impl Job, text: &str) -> Content {
     match job.judge(text) {
@@ -96,31 +43,18 @@ fn judge(job: &impl Job, text: &str) -> Content {
     }
 }
 
-pub fn read(source: &Source, job: &mut impl Job) -> Result<(), Failure> {
-    let file = source.file.as_deref().filter(|path| *path != Path::new("-"));
-    let is_typed = file.is_none() && io::stdin().is_terminal();
-    if is_typed {
-        tell("hint", "reading from the terminal, one value a line");
+/// Reads `source` if there are no `arguments`.
+pub fn read(arguments: &[String], source: &Source, job: &mut impl Job) -> Result<(), Failure> {
+    if !arguments.is_empty() {
+        job.begin(&Columns::single(Kind::List { header_line: 0 }, "id"))?;
+        return arguments.iter().zip(1..).try_for_each(|(text, at)| {
+            job.row(Row { place: Place::Argument(at), value: cell::bare(text), cells: None })
+        });
     }
-    let name = file.map_or("standard input".into(), |path| format!("{path:?}"));
-    let unreadable = |error| Failure::failed(format_args!("cannot read {name}: {error}"));
-    let bytes: Box<dyn Read> = match file {
-        Some(path) if is_workbook(path) => {
-            return Err(Failure::usage(format_args!(
-                "{name} is a workbook: save it as CSV, with IDs as text"
-            )));
-        }
-        Some(path) => Box::new(File::open(path).map_err(unreadable)?),
-        None => Box::new(io::stdin().lock()),
-    };
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(bytes);
-    match &source.column {
-        Some(column) => table::read(text, column, source, job, unreadable),
-        None => list::read(text, is_typed, job, unreadable),
+    let text = Text::open(source)?;
+    match (json::start(&text.head), &source.column) {
+        (Some(start), path) => json::read(text, start, path.as_deref(), job),
+        (None, Some(column)) => table::read(text, column, source, job),
+        (None, None) => list::read(text, job),
     }
-}
-
-fn is_workbook(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|end| ["xlsx", "xls", "ods"].iter().any(|known| end.eq_ignore_ascii_case(known)))
 }

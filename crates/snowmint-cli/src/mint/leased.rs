@@ -1,7 +1,6 @@
 //! `snowmint mint --lease`
 
 use std::{
-    ops::RangeInclusive,
     process,
     sync::{
         Arc, OnceLock,
@@ -13,8 +12,8 @@ use std::{
 
 use gethostname::gethostname;
 use snowmint::{
-    Builder, Generator,
-    lease::{self, Lease, Store},
+    Config, Generator,
+    lease::{self, Store},
 };
 
 use super::print_ids;
@@ -22,7 +21,7 @@ use crate::{
     args::Mint,
     failure::{Failure, tell},
     lease::warn_if_closed,
-    stores, values,
+    stores,
 };
 
 /// After an interrupt, how long a blocked write may hold up the exit.
@@ -38,27 +37,10 @@ pub fn was_interrupted() -> bool {
     INTERRUPTED.load(SeqCst)
 }
 
-pub fn run(args: &Mint, builder: Builder, url: &str, node: Option<&str>) -> Result<(), Failure> {
+pub fn run(args: &Mint, config: &Config, url: &str) -> Result<(), Failure> {
     let store: Arc<dyn Store> = stores::open(url)?.into();
     let label = format!("{} pid {}", gethostname().display(), process::id());
-    let mut lease = Lease::new(store.clone()).label(label);
-    if let Some(window) = args.lease_window {
-        lease = lease.window(window);
-    }
-    if let Some(skew) = args.lease_skew {
-        lease = lease.skew(skew);
-    }
-    if let Some(wait) = args.lease_wait {
-        lease = lease.wait_for_slot(wait);
-    }
-    if let Some(node) = node {
-        let listing = || lease::list(&store).map_err(stores::failure_at(url));
-        let nodes = values::nodes(node, || args.layout.map_or_else(|| Ok(*listing()?.layout()), Ok))?;
-        if nodes.start() != nodes.end() {
-            check_is_block(&nodes, listing()?.block())?;
-        }
-        lease = lease.node(*nodes.start());
-    }
+    let lease = config.lease(store.clone())?.label(label);
     let held = release_on_signal()?;
     thread::spawn(move || {
         thread::sleep(SLOW_START);
@@ -68,7 +50,7 @@ pub fn run(args: &Mint, builder: Builder, url: &str, node: Option<&str>) -> Resu
             warn_if_closed(&listing);
         }
     });
-    let ids = builder.lease(lease).map_err(stores::failure_at(url))?;
+    let ids = config.builder().lease(lease).map_err(stores::failure_at(url))?;
     let ids = held.get_or_init(|| ids);
     if let Some(trouble) = ids.stats().lease_error() {
         tell("warning", trouble);
@@ -83,23 +65,6 @@ pub fn run(args: &Mint, builder: Builder, url: &str, node: Option<&str>) -> Resu
     let printed = print_ids(ids, args);
     release(ids);
     printed
-}
-
-/// A holder gets a whole block of the namespace's size, so a range must be exactly one of those.
-fn check_is_block(nodes: &RangeInclusive<u64>, block: u64) -> Result<(), Failure> {
-    let (first, last) = (*nodes.start(), *nodes.end());
-    let start = first - first % block;
-    let end = start.saturating_add(block - 1);
-    match block {
-        _ if (first, last) == (start, end) => Ok(()),
-        1 => Err(Failure::usage(format_args!(
-            "this namespace leases single nodes, so --node cannot be {first}-{last}"
-        ))
-        .with_hint("`snowmint lease init --block 8` makes a namespace with blocks")),
-        _ => Err(Failure::usage(format_args!(
-            "this namespace leases blocks of {block} nodes, such as {start}-{end}, so --node cannot be {first}-{last}"
-        ))),
-    }
 }
 
 /// The handler releases from its own thread, since the main one may be stuck writing to a full pipe.
@@ -137,7 +102,7 @@ fn report_lost_writes(ids: &Generator) {
         tell(
             "warning",
             format_args!(
-                "the store lost a write, as after a failover or a restore (losses in this run: {losses})"
+                "the store may have lost writes, as after a restart, a failover or a restore (times in this run: {losses})"
             ),
         );
     }

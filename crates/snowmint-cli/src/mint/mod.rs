@@ -8,13 +8,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use snowmint::{Generator, MintErrorKind};
+use snowmint::{Config, Generator, MintErrorKind};
 
 use crate::{
     args::Mint,
     failure::{Failure, tell},
     progress::Progress,
-    values,
+    settings, tag,
 };
 
 /// IDs are written in whole lines, about this many bytes at a time.
@@ -23,58 +23,67 @@ const CHUNK: usize = 32 * 1024;
 const LONGEST_HOLD: Duration = Duration::from_millis(50);
 
 pub fn run(args: &Mint) -> Result<(), Failure> {
-    let mut builder = Generator::builder().max_lead(args.max_lead.unwrap_or_default());
-    if let Some(layout) = args.layout {
-        builder = builder.layout(layout);
-    }
     let lease_flags = [
-        ("--lease-window", args.lease_window),
-        ("--lease-skew", args.lease_skew),
-        ("--lease-wait", args.lease_wait),
+        ("--lease-window", args.lease_window.as_deref()),
+        ("--lease-skew", args.lease_skew.as_deref()),
+        ("--lease-wait", args.lease_wait.as_deref()),
     ];
-    if let (None, Some((flag, _))) = (&args.lease, lease_flags.iter().find(|(_, value)| value.is_some())) {
+    let other_flags = [
+        ("--layout", args.layout.as_deref()),
+        ("--node", args.node.as_deref()),
+        ("--lease", args.lease.as_deref()),
+        ("--max-lead", args.max_lead.as_deref()),
+    ];
+    let config = settings::read(&[&other_flags[..], &lease_flags].concat())?;
+    if let Some(url) = config.lease_url() {
+        return leased::run(args, &config, url);
+    }
+    // `Config` would refuse these two as well, but not by the names of the flags.
+    if let Some((flag, _)) = lease_flags.iter().find(|(_, value)| value.is_some()) {
         return Err(Failure::usage(format_args!("{flag} needs --lease")));
     }
-    match (&args.lease, &args.node) {
-        (Some(url), node) => leased::run(args, builder, url, node.as_deref()),
-        (None, Some(node)) => {
-            let layout = args.layout.unwrap_or_default();
-            let nodes = values::nodes(node, || Ok(layout))?;
-            let start_up = layout.tick().saturating_add(args.max_lead.unwrap_or_default());
-            if start_up > Duration::from_secs(2) {
-                tell(
-                    "hint",
-                    format_args!("waiting up to {start_up:?} for ticks that an earlier run could have used"),
-                );
-            }
-            let ids = builder.build_nodes(nodes)?;
-            let printed = print_ids(&ids, args);
-            // The next run may have a smaller --max-lead, and would not skip the ticks that we borrowed.
-            thread::sleep(ids.stats().lead().min(args.max_lead.unwrap_or_default()));
-            printed
-        }
-        (None, None) => Err(Failure::usage(
-            "give --node N or --lease URL: there is no default node, since two processes on one node repeat IDs",
-        )),
+    if config.nodes()?.is_none() {
+        return Err(Failure::usage(
+            "give --lease URL, or a --node that nothing else uses: there is no default node, since two processes \
+             on one node repeat IDs",
+        ));
     }
+    mint_on_fixed_node(args, &config)
+}
+
+fn mint_on_fixed_node(args: &Mint, config: &Config) -> Result<(), Failure> {
+    let max_lead = config.max_lead().unwrap_or_default();
+    let start_up = config.layout().unwrap_or_default().tick().saturating_add(max_lead);
+    if start_up > Duration::from_secs(2) {
+        tell(
+            "hint",
+            format_args!("waiting up to {start_up:?} for ticks that an earlier run could have used"),
+        );
+    }
+    let ids = config.build()?;
+    let printed = print_ids(&ids, args);
+    // The next run may have a smaller --max-lead, and would not skip the ticks that we borrowed.
+    thread::sleep(ids.stats().lead().min(max_lead));
+    printed
 }
 
 fn print_ids(ids: &Generator, args: &Mint) -> Result<(), Failure> {
+    let tagged = tag::setter(ids.layout(), args.tag)?;
     let mut out = io::stdout().lock();
-    let mut progress = Progress::new("IDs", Some(args.count));
+    let mut progress = Progress::beside_output("IDs", Some(args.count));
     let mut lines = Vec::with_capacity(2 * CHUNK);
     let (mut done, mut last_write) = (0, Instant::now());
     let minted = loop {
         if done == args.count {
             break Ok(());
         }
-        let block = match ids.reserve((args.count - done).min(1024) as usize) {
-            Ok(block) => block,
+        let batch = match ids.reserve((args.count - done).min(1024) as usize) {
+            Ok(batch) => batch,
             Err(error) => break Err(error),
         };
-        done += block.len() as u64;
-        for id in block {
-            args.format.append(id, &mut lines);
+        done += batch.len() as u64;
+        for id in batch {
+            args.format.append(tagged(id), &mut lines);
             lines.push(b'\n');
         }
         if lines.len() >= CHUNK || last_write.elapsed() >= LONGEST_HOLD {

@@ -5,6 +5,8 @@ pub struct Link<'a> {
     /// The segments that are not empty.
     pub path: Vec<&'a str>,
     query: &'a str,
+    /// All that follows the host.
+    rest: &'a str,
 }
 
 impl<'a> Link<'a> {
@@ -27,9 +29,24 @@ impl<'a> Link<'a> {
             return None;
         }
         // Twitter once kept the path in the fragment.
-        let rest = rest.strip_prefix("/#!").unwrap_or(rest).split('#').next()?;
-        let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
-        Some(Self { host, path: path.split('/').filter(|segment| !segment.is_empty()).collect(), query })
+        let own = rest.strip_prefix("/#!").unwrap_or(rest).split('#').next()?;
+        let (path, query) = own.split_once('?').unwrap_or((own, ""));
+        Some(Self {
+            host,
+            path: path.split('/').filter(|segment| !segment.is_empty()).collect(),
+            query,
+            rest,
+        })
+    }
+
+    /// The link that this one holds in its path, as an archive's copy of a page does.
+    pub fn inner(&self) -> Option<&'a str> {
+        if self.is_on("archive.org") && self.path.first() == Some(&"web") {
+            // /web/TIME/LINK, where the link may lack its scheme.
+            return Some(self.rest.splitn(4, '/').nth(3).unwrap_or_default());
+        }
+        let (before, _) = self.rest.split('?').next()?.split_once("://")?;
+        Some(&self.rest[before.rfind('/')? + 1..])
     }
 
     pub fn is_on(&self, domain: &str) -> bool {
@@ -45,9 +62,12 @@ impl<'a> Link<'a> {
         self.path.windows(2).filter(move |pair| is_word(pair[0])).map(|pair| pair[1])
     }
 
-    /// The value of the first of these parameters that the link has.
+    /// The value of the first of these parameters that the link has, and that is not empty.
     pub fn parameter(&self, names: &[&str]) -> Option<&'a str> {
         let pairs = || self.query.split('&').filter_map(|pair| pair.split_once('='));
-        names.iter().find_map(|name| pairs().find(|(own, _)| own == name)).map(|(_, value)| value)
+        names
+            .iter()
+            .find_map(|name| pairs().find(|(own, value)| own == name && !value.is_empty()))
+            .map(|(_, value)| value)
     }
 }

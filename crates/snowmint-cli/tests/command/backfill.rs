@@ -36,7 +36,10 @@ fn rows_out_of_order_keep_their_own_times_and_their_cells() {
              3,,2025-06-01 14:00:00+02,{second}\n"
         )
     );
-    assert_eq!(backfill("--format hex", "created_at\n2019-03-14\n").ok(), format!("{}\n", old.hex()));
+    assert_eq!(
+        backfill("--format hex", "created_at\n2019-03-14\n").ok_with_hints(),
+        format!("{}\n", old.hex())
+    );
 }
 
 #[test]
@@ -79,8 +82,12 @@ fn an_empty_line_that_shifts_the_list_is_warned_of() {
         ("\n2020-01-01\n2020-01-02\n2020-01-03\n", 1),
     ] {
         let ran = backfill("", list);
-        assert_eq!((ran.code, numbers(&ran.out).len(), ran.err.lines().count()), (0, 3, 1), "{list:?}");
-        assert!(ran.err.starts_with(&format!("warning: line {line} was skipped")), "{ran:?}");
+        assert_eq!(
+            (ran.code, numbers(&ran.out).len(), ran.err.matches("warning").count()),
+            (0, 3, 1),
+            "{list:?}"
+        );
+        assert!(ran.err.contains(&format!("warning: line {line} was skipped")), "{ran:?}");
     }
 }
 
@@ -142,7 +149,7 @@ fn a_pattern_reads_any_other_form_of_time() {
         ("%d.%m.%Y %H:%M %Q", "01.02.2024 09:00 Asia/Tokyo"),
         ("%s", "1706745600"),
     ] {
-        let out = with_pattern(pattern, &format!("created_at\n{time}\n")).ok();
+        let out = with_pattern(pattern, &format!("created_at\n{time}\n")).ok_with_hints();
         assert_eq!(out, format!("{}\n", id("2024-02-01", 0)), "{pattern}");
     }
     assert_eq!(with_pattern("%Y%m%d", "20240201").ok(), format!("{}\n", id("2024-01-31 23:00", 0)));

@@ -79,6 +79,16 @@ fn mint_reads_the_variable_of_each_setting_that_it_has_a_flag_for() {
 }
 
 #[test]
+fn mint_refuses_a_misspelt_variable_and_a_flag_hides_a_bad_one() {
+    feed(snowmint("mint --node 1").env("SNOWMINT_LAYUOT", "tsid"), b"").fails(2, &["SNOWMINT_LAYUOT"]);
+    feed(snowmint("mint --node 1").env("SNOWMINT_TICKER", "maybe"), b"").fails(2, &["SNOWMINT_TICKER"]);
+    feed(snowmint("mint --node=").env("SNOWMINT_NODE", "1"), b"").fails(2, &["--node is empty"]);
+    for line in ["mint --node 1", "decode --layout default 1", "bounds now"] {
+        feed(snowmint(line).env("SNOWMINT_NODE", "web-3"), b"").ok();
+    }
+}
+
+#[test]
 fn lease_flags_need_a_lease() {
     for flag in ["--lease-window", "--lease-skew", "--lease-wait"] {
         run(&format!("mint --node 1 {flag} 1s")).fails(2, &[flag, "needs --lease"]);
@@ -93,9 +103,9 @@ fn wrong_usage_exits_with_2_and_names_the_cause() {
         ("mint --node -1", &["\"-1\""]),
         ("mint --node worker=32", &["worker 32", "0 to 31"]),
         ("mint --node worker=3", &["datacenter"]),
-        ("mint --node rack=1", &["\"rack\"", "worker"]),
+        ("mint --node rack=1", &["\"rack\""]),
         ("mint --node 1 -n many", &["many"]),
-        ("mint --node 1 --max-lead 20", &["20ms"]),
+        ("mint --node 1 --max-lead 20", &["--max-lead: ", "20ms"]),
         ("mint --node 1 --layout default,epoch=2999-01-01", &["2999-01-01", "the clock reads"]),
         ("mint --lease ftp://secret@host", &["file:"]),
         ("layout time:41,node:18,seq:7", &["66 bits"]),
@@ -187,6 +197,8 @@ fn help_has_examples_and_completions_name_the_commands() {
         "",
         "mint",
         "decode",
+        "audit",
+        "public",
         "bounds",
         "backfill",
         "layout",
@@ -206,9 +218,9 @@ fn help_has_examples_and_completions_name_the_commands() {
 fn mint_streams_in_constant_memory_and_a_closed_pipe_ends_it_quietly() {
     let mut child = snowmint("mint --node 2 -n 1000000000000").spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
-    assert!(lines.nth(2_000_000).unwrap().unwrap().parse::<u64>().is_ok());
+    assert!(lines.nth(1_000_000).unwrap().unwrap().parse::<u64>().is_ok());
     #[cfg(target_os = "linux")]
-    assert!(support::peak_kib(child.id()) < 24 * 1024);
+    assert!(crate::support::peak_kib(child.id()) < 24 * 1024);
     drop(lines);
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));

@@ -279,7 +279,12 @@ fn a_lost_write_is_reported_and_new_holders_are_told_how_long_to_wait() {
     holder.await_more_than(holder.ids().len());
     holder.signal("TERM");
     holder.0.wait().unwrap();
-    assert_eq!(holder.errors().matches("warning: the store lost a write").count(), 1, "{}", holder.errors());
+    assert_eq!(
+        holder.errors().matches("warning: the store may have lost writes").count(),
+        1,
+        "{}",
+        holder.errors()
+    );
     assert!(holder.ids().iter().all(|id| node_of(*id) == 0));
 }
 
@@ -287,7 +292,7 @@ fn a_lost_write_is_reported_and_new_holders_are_told_how_long_to_wait() {
 fn a_namespace_grows_while_its_holder_runs() {
     let site = Site::new("1-1");
     let holder = site.start("--lease-window 30s");
-    site.run("mint --lease-wait 0").fails(1, &["hint: `snowmint lease list`", "snowmint lease grow"]);
+    site.run("mint --lease-wait 0").fails(1, &["`snowmint lease list`", "snowmint lease grow"]);
     site.run("lease grow").fails(2, &["--nodes"]);
     site.run("lease grow --nodes 2-3").fails(2, &["2 to 3"]);
 
@@ -315,5 +320,5 @@ fn a_block_mints_as_each_of_its_nodes() {
     site.run("mint --node 0-3").fails(2, &["blocks of 2", "0-1"]);
     assert!(site.run("lease list").ok().contains("0 to 3"));
     assert_eq!((&site.slot(1)["node"], &site.slot(1)["last_node"]), (&2.into(), &3.into()));
-    Site::new("0-3").run("mint --node 2-3").fails(2, &["single nodes", "--block"]);
+    Site::new("0-3").run("mint --node 2-3").fails(2, &["single nodes"]);
 }

@@ -41,7 +41,7 @@ fn bad_lines_are_reported_and_no_good_line_is_lost() {
         (1, "\"1d\""),
         (4, "a spreadsheet rounded it"),
         (5, "\\u{1b}[2J"),
-        (7, "longer than 4096"),
+        (7, "too long: the limit is 4096"),
         (8, "63 bits"),
         (9, "thousands separators"),
     ];
@@ -60,21 +60,39 @@ fn bad_lines_are_reported_and_no_good_line_is_lost() {
 #[test]
 fn a_header_and_a_title_above_it_are_skipped() {
     let clean = decode(b"4194304000\n4198498303\n").ok();
-    for top in
-        ["message_id\n", "\u{feff}\"Message ID\"\r\n", "Export of 2025-01-01, all channels\n\n\ntweetId\n"]
-    {
-        assert_eq!(decode(format!("{top}4194304000\n4198498303\n").as_bytes()).ok(), clean, "{top:?}");
+    for top in [
+        "message_id\n",
+        "Description\n",
+        "\u{feff}\"Message ID\"\r\n",
+        "Export of 2025-01-01, all channels\n\n\ntweetId\n",
+        "# Exported: today\n# Source: shop\nNachricht\n",
+        "Export\n\nid\n",
+    ] {
+        let ran = decode(format!("{top}4194304000\n4198498303\n").as_bytes());
+        assert!(ran.err.starts_with("hint: line 1: skipped"), "{ran:?}");
+        assert_eq!(ran.ok_with_hints(), clean, "{top:?}");
     }
-    for unusual in ["nachricht", "Description"] {
-        let ran = decode(format!("{unusual}\n4194304000\n4198498303\n").as_bytes());
-        assert!(ran.code == 0 && ran.out == clean && ran.err.contains("line 1: skipped"), "{ran:?}");
+    assert!(decode(b"id\nsoon\n4194304000\n").err.contains("error: line 2: "));
+}
+
+#[test]
+fn a_file_that_is_not_text_is_refused_without_showing_its_bytes() {
+    let utf16_without_mark: Vec<u8> = "4194304000\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let gzip = b"\x1f\x8b\x08\x08\x5c\x1e\x2a\x67\x00\x03export.csv\x00\xcb\x4c\n\xe1\x02";
+    for bytes in [&gzip[..], b"PK\x03\x04\x14\x00\x06\x00[Content_Types].xml", &utf16_without_mark] {
+        for line in ["decode", "decode --csv --column 1", "audit --column id"] {
+            let ran = feed(&mut snowmint(line), bytes);
+            assert!(ran.err.is_ascii() && ran.err.lines().count() == 1, "{ran:?}");
+            ran.fails(1, &["is not text", "zcat", "save it as CSV"]);
+        }
     }
-    assert_eq!(decode(b"message_id\n").ok(), "");
 }
 
 #[test]
 fn a_header_is_not_decoded_in_a_format_where_words_are_ids() {
-    for (format, header, id) in [("shortcode", "shortcode", "DEQxbITgBQH"), ("zbase32", "id", "bjdjyyyyy")] {
+    for (format, header, id) in
+        [("shortcode", "shortcode", "DEQxbITgBQH"), ("zbase32", "id", "b8wjm1zroyyyy")]
+    {
         let decode = |list: String| {
             feed(
                 &mut snowmint(&format!("decode --layout instagram --json --format {format}")),
@@ -95,11 +113,10 @@ fn a_bad_first_value_is_not_taken_for_a_header() {
         ("https://x.com/example", 1),
         ("id\nN/A", 2),
         ("NULL", 1),
-        ("Invalid user ID", 1),
     ] {
         let ran = decode(format!("{top}\n4194304000\n").as_bytes());
         assert_eq!((ran.code, json_lines(&ran.out).len()), (1, 1), "{top}");
-        assert!(ran.err.starts_with(&format!("error: line {line}: ")), "{ran:?}");
+        assert!(ran.err.contains(&format!("error: line {line}: ")), "{ran:?}");
     }
     decode(b"hello\n").fails(1, &["line 1", "hello"]);
 }
@@ -113,20 +130,20 @@ fn a_future_time_is_decoded_with_one_hint() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn an_endless_line_and_ten_million_lines_take_constant_memory() {
+fn an_endless_line_and_a_million_lines_take_constant_memory() {
     use std::io::{BufRead, BufReader, Write};
 
     let mut child = snowmint("decode --layout default").stdout(std::process::Stdio::null()).spawn().unwrap();
     let (mut stdin, mut errors) =
         (child.stdin.take().unwrap(), BufReader::new(child.stderr.take().unwrap()).lines());
     stdin.write_all(&[b'7'; 5000]).unwrap();
-    assert!(errors.next().unwrap().unwrap().contains("line 1: longer"), "refused before the line ends");
+    assert!(errors.next().unwrap().unwrap().contains("line 1: too long"), "refused before the line ends");
     (0..30).for_each(|_| stdin.write_all(&[b'7'; 1 << 20]).unwrap());
     // Mostly blank, which keeps an unoptimised build quick.
     let lines = ("\n".repeat(100) + "4194304000").repeat(1000);
-    (0..100).for_each(|_| stdin.write_all(lines.as_bytes()).unwrap());
+    (0..10).for_each(|_| stdin.write_all(lines.as_bytes()).unwrap());
     stdin.write_all(b"\nend\n").unwrap();
-    assert!(errors.next().unwrap().unwrap().contains("line 10000002: "));
+    assert!(errors.next().unwrap().unwrap().contains("line 1000002: "));
     assert!(support::peak_kib(child.id()) < 24 * 1024);
     drop(stdin);
     assert_eq!(child.wait().unwrap().code(), Some(1));

@@ -1,15 +1,19 @@
 //! Runs the built command, as its users do.
 
+mod audit;
 mod backfill;
 mod commands;
 #[cfg(unix)]
 #[path = "../../../../tests/support/faketime.rs"]
 mod faketime;
+mod json;
 #[cfg(unix)]
 mod lease_processes;
 mod lists;
 mod manual;
 mod pasted;
+mod public;
+mod secrets;
 mod servers;
 mod sheets;
 mod sql;
@@ -17,3 +21,4 @@ mod sql;
 mod sql_minting;
 mod support;
 mod tables;
+mod tags;

@@ -143,10 +143,10 @@ fn a_link_without_an_id_is_named_by_its_host_alone() {
 #[test]
 fn the_flag_beats_a_link_and_a_link_beats_the_environment() {
     let link = "https://x.com/example/status/1874244142494650368";
-    let overruled = paste("--layout linkedin", link);
+    let overruled = paste("--layout discord", link);
     assert_eq!(
-        (overruled.code, &only(&overruled.out)["unix_ms"]),
-        (0, &Value::from(1874244142494650368_u64 >> 22))
+        (overruled.code, &only(&overruled.out)["time"]),
+        (0, &Value::from("2029-02-27T22:17:05.343Z"))
     );
     assert!(overruled.err.starts_with("warning") && overruled.err.contains("\"twitter\", but --layout wins"));
     assert_eq!(only(&paste("--layout twitter", link).ok())["time"], NEW_YEAR);
@@ -204,15 +204,90 @@ fn guess_and_help_know_every_preset_of_the_library() {
 }
 
 #[test]
-fn ids_from_before_snowflake_are_decoded_with_a_warning() {
-    for id in ["20", "15000000000", "29700859247", "https://twitter.com/example/status/20"] {
-        let ran = paste("--layout twitter", id);
-        assert!(ran.code == 0 && only(&ran.out)["time"].as_str().unwrap().starts_with("2010-11-04"));
-        assert!(ran.err.starts_with("warning") && ran.err.contains("numbered in sequence"), "{ran:?}");
+fn an_id_that_carries_no_time_gets_none() {
+    for (options, text, id) in [
+        ("--layout twitter", "15000000000", "15000000000"),
+        ("--layout twitter", "29700859247", "29700859247"),
+        ("--guess", "https://twitter.com/example/status/20", "20"),
+        ("--layout instagram", "17950000000000007", "17950000000000007"),
+        ("", "https://www.instagram.com/p/DEQxbITgBQH/c/17950000000000007/", "17950000000000007"),
+        (
+            "",
+            "https://www.instagram.com/p/DEQxbITgBQH/c/17950000000000007/r/18050000000000007",
+            "18050000000000007",
+        ),
+        ("", "https://www.instagram.com/p/DEQxbITgBQH/?comment_id=17950000000000007", "17950000000000007"),
+        ("", "https://www.instagram.com/stories/highlights/17950000000000007/", "17950000000000007"),
+        ("", "https://www.instagram.com/p/BWrVZ/", "22721881"),
+        ("", "https://social.example/@ann/12345", "12345"),
+        ("", "https://www.tiktok.com/music/a-song-222450000000000007", "222450000000000007"),
+        ("", "urn:li:organization:1337", "1337"),
+    ] {
+        let ran = paste(options, text);
+        assert!(ran.err.contains("carries no time"), "{ran:?}");
+        let out = ran.ok_with_hints();
+        assert!(out.starts_with(&format!(r#"{{"id":"{id}","time":null,"unix_ms":null,"#)), "{out}");
     }
+    assert!(run("decode --layout twitter --csv 20").ok_with_hints().ends_with("\n20,,0,20\n"));
     let several = run("decode --layout twitter 20 21 1874244142494650368 22");
     assert!(several.err.lines().count() == 2 && several.err.contains("3 IDs in all"), "{several:?}");
-    assert!(paste("", "https://social.example/@ann/12345").err.contains("numbered in sequence"));
+    assert!(!several.out.contains("2010"));
+    // Soon after each site began to put the time into its IDs.
+    for (layout, id, year) in
+        [("twitter", "1000000000000000", "2010"), ("instagram", "120000000000000000", "2012")]
+    {
+        assert!(
+            only(&paste(&format!("--layout {layout}"), id).ok())["time"].as_str().unwrap().starts_with(year)
+        );
+    }
+}
+
+#[test]
+fn a_link_to_a_thing_within_a_thing_gives_the_inner_one() {
+    let video = "https://www.tiktok.com/@ann/video/7000000000000000000";
+    let forms = [
+        format!("{video}?comment_id={{}}"),
+        format!("{video}?share_item_id=7000000000000000000&share_comment_id={{}}"),
+    ];
+    assert_forms("tiktok", "7454730068007333945", &forms.each_ref().map(String::as_str));
+    paste("", &format!("{video}?cid=NzQ1NDczMDA2ODAwNzMzMzk0NQ")).fails(1, &["comment"]);
+    let forms = [
+        "https://web.archive.org/web/20250102000000/https://twitter.com/example/status/{}",
+        "web.archive.org/web/20250102000000if_/twitter.com/example/statuses/{}?s=20",
+        "https://archive.example/newest/https://twitter.com/example/statuses/{}",
+        "https://x.com/example/article/1700000000000000000/media/{}",
+        "https://x.com/example/status/{}?ref_url=https://x.com/other/status/1700000000000000000",
+    ];
+    assert_forms("twitter", "1874244142494650368", &forms);
+    let forms = ["https://discord.gg/abc?event={}", "https://cdn.discordapp.com/attachments/2/{}/3"];
+    assert_forms("discord", "1323802873036800000", &forms);
+    let forms = [
+        "https://www.instagram.com/stories/highlights/17950000000000007/?story_media_id={}_1",
+        "https://www.threads.com/@ann/post/DEQxbITgBQH",
+        "https://www.threads.net/t/DEQxbITgBQH",
+    ];
+    assert_forms("instagram", "3535543076107850759", &forms);
+    let forms = [
+        "urn:li:comment:(activity:7000000000000000000,{})",
+        "urn:li:fsd_comment:({},urn:li:activity:7000000000000000000)",
+        "https://www.linkedin.com/feed/update/urn:li:activity:7000000000000000000/\
+         ?dashCommentUrn=urn%3Ali%3Afsd_comment%3A%28{}%2Curn%3Ali%3Aactivity%3A7000000000000000000%29",
+    ];
+    assert_forms("linkedin", "7280009832038400007", &forms);
+}
+
+#[test]
+fn other_sites_links_and_prefixes_are_read_when_asked_for() {
+    let link = "https://shop.example/orders/1874244142494650368/?tab=1";
+    for (options, text) in [("", link), ("--strip-prefix ID_", "ID_1874244142494650368")] {
+        assert_eq!(only(&paste(&format!("--layout twitter {options}"), text).ok())["time"], NEW_YEAR);
+    }
+    paste("", link).fails(1, &["shop.example", "--layout"]);
+    for link in
+        ["https://shop.example/orders", "https://t.co/123", "https://web.archive.org/web/20250102000000/"]
+    {
+        paste("--layout twitter", link).fails(1, &["the link to"]);
+    }
 }
 
 #[test]
@@ -223,7 +298,7 @@ fn a_damaged_id_is_refused_with_what_happened_to_it() {
         ("1.87424E+18", "a spreadsheet rounded it"),
         ("1,87424e18", "a spreadsheet rounded it"),
         ("1.874.244.142.494.650.368", "thousands separators"),
-        ("ID_1874244142494650368", "has the prefix \"ID_\""),
+        ("ID_1874244142494650368", "--strip-prefix \"ID_\""),
         ("#1874244142494650368", "has the prefix \"#\""),
         ("-9223372036854775801", "9223372036854775815"),
         ("3535543076107850759_1", "--layout instagram"),
@@ -262,8 +337,9 @@ fn a_zone_shows_the_same_instant_with_its_offset() {
 
 #[test]
 fn times_print_as_the_library_prints_them_at_any_size() {
-    let ids = [0, 253_402_207_200_999 << 16, 253_402_300_799_999 << 16, u64::MAX].map(snowmint::Id::from_u64);
-    let spread = (1..=200_u64).map(|n| (n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (n % 16)).into());
+    let ids =
+        [1 << 60, 253_402_207_200_999 << 16, 253_402_300_799_999 << 16, u64::MAX].map(snowmint::Id::from_u64);
+    let spread = (1..=200_u64).map(|n| (n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (n % 6) | 1 << 57).into());
     let ids: Vec<snowmint::Id> = ids.into_iter().chain(spread).collect();
     let list: String = ids.iter().map(|id| format!("{id}\n")).collect();
     let decoded = json_lines(&feed(&mut snowmint("decode --json --layout mastodon"), list.as_bytes()).out);

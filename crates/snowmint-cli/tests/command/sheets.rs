@@ -28,7 +28,7 @@ fn rows_come_back_whole_with_three_cells_added() {
     )
     .ok();
     assert_writes("--column 2", "a,@A\n", "a,@A,@T\n").ok();
-    assert_writes("", "message_id\n@A\n", "message_id,time,node,sequence\n@A,@T\n").ok();
+    assert_writes("", "message_id\n@A\n", "message_id,time,node,sequence\n@A,@T\n").ok_with_hints();
     assert_writes("1323802873036800007", "", "id,time,node,sequence\n@A,@T\n").ok();
     run("decode --csv --json 1").fails(2, &["--csv", "--json"]);
 }
@@ -54,7 +54,7 @@ fn bytes_pass_through_and_a_closed_pipe_ends_it_quietly() {
     let mut child = snowmint("decode --layout default --column id --csv").spawn().unwrap();
     let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
     let writer =
-        std::thread::spawn(move || stdin.write_all(&[b"n,id\n", &*b"\xe4\xff,1\n".repeat(200_000)].concat()));
+        std::thread::spawn(move || stdin.write_all(&[b"n,id\n", &*b"\xe4\xff,1\n".repeat(500_000)].concat()));
     let expected = b"n,id,time,node,sequence\n\xe4\xff,1,2024-01-01T00:00:00.000Z,0,1\n";
     let mut start = vec![0; expected.len()];
     stdout.read_exact(&mut start).unwrap();

@@ -32,6 +32,13 @@ impl Ran {
         self.out
     }
 
+    /// `ok`, for a run that may say what it took for a heading.
+    #[track_caller]
+    pub fn ok_with_hints(self) -> String {
+        assert!(self.code == 0 && self.err.lines().all(|line| line.starts_with("hint: ")), "{self:?}");
+        self.out
+    }
+
     #[track_caller]
     pub fn fails(self, code: i32, causes: &[&str]) {
         assert!(

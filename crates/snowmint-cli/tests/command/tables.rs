@@ -24,7 +24,7 @@ fn exports_decode_like_a_plain_list_by_name_and_by_number() {
         "name\tmessage_id\ttext\rann, a\tA\tx; y, z\rbo, b\tB\t\r",
         "name|message_id\nann|A\nbo|B\n",
         "\u{feff}\"name\",\"message_id\"\n\"ann\",\"A\"\n\"bo\",\"=\"\"B\"\"\"\n",
-        "name, message_id, text\n\"ann\", \"A\", \"x, y\"\n \"bo, b\", B, z\n",
+        "name, message_id, text\n\"ann\", \"A\",\"x, y\"\n\"bo, b\", B, z\n",
         "Export; all channels\n\n\nname,Message_ID\nann,A\n\n , \nbo,B\n,\n",
         "Export,,\nRows,two,\nname,message_id,text\nann,A,x\nbo,B,y\n",
         "sep=;\nName;Message ID\nann;A\nbo;B\n",
@@ -34,7 +34,11 @@ fn exports_decode_like_a_plain_list_by_name_and_by_number() {
         "name,message_id\nann,https://discord.com/channels/1/2/A\nbo,<@B>\n",
     ] {
         for column in ["message_id", "2"] {
-            assert_eq!(decode(&format!("--column {column}"), table).ok(), clean, "{table:?} {column}");
+            assert_eq!(
+                decode(&format!("--column {column}"), table).ok_with_hints(),
+                clean,
+                "{table:?} {column}"
+            );
         }
     }
     assert_eq!(decode("--column 2", "ann,A\nbo,B\n").ok(), clean);
@@ -60,7 +64,6 @@ fn a_file_is_read_whatever_bytes_its_other_columns_hold() {
         );
     }
     run("decode --file no-such.csv").fails(1, &["no-such.csv"]);
-    run("decode --file export.XLSX").fails(2, &["save it as CSV"]);
 }
 
 #[test]
@@ -88,6 +91,7 @@ fn an_unclear_column_is_an_error_that_lists_the_columns() {
     decode("", "A,B\n").fails(2, &["--column"]);
     decode("--column id", "id,x,id\nA,1,B\n").fails(2, &["more than one", "1 \"id\", 2 \"x\", 3 \"id\""]);
     decode("--column id", "\n").fails(1, &["empty"]);
+    decode("--column id", &",".repeat(1_100_000)).fails(1, &["line 1: the row is too long", "1048576"]);
 }
 
 #[test]
@@ -111,8 +115,11 @@ fn rows_that_a_quote_swallows_or_a_delimiter_shifts_are_never_lost_in_silence() 
         decode("--column id", table).fails(1, &["lines 2 to 3", "--no-quotes"]);
         assert_eq!(decode("--column id --no-quotes", table).ok(), clean());
     }
-    let shifted = decode("--column id", "price,id\n1,A\n1,50,B\n");
-    assert!(shifted.err.starts_with("warning: line 3: the row has 3 cells"), "{shifted:?}");
+    for table in ["price,id\n1,A\n1,50,B\n2,B\n", "name,id\nann,A\n \"bo, b\",B\nbo,B\n"] {
+        let shifted = decode("--column id", table);
+        assert!(shifted.err.starts_with("error: line 3: the row has 3 cells"), "{shifted:?}");
+        assert_eq!((shifted.code, shifted.out), (1, clean()));
+    }
 }
 
 #[test]
@@ -127,11 +134,14 @@ fn a_large_table_takes_constant_memory_and_an_endless_row_is_refused_before_it_e
     let mut stdin = child.stdin.take().unwrap();
     stdin.write_all(b"id,text\r\n").unwrap();
     let row = format!("4194304000,{}\r\n", "x".repeat(2000));
-    (0..16_000).for_each(|_| stdin.write_all(row.as_bytes()).unwrap());
-    assert!(crate::support::peak_kib(child.id()) < 24 * 1024);
+    let mut peak_after = |rows| {
+        stdin.write_all(row.repeat(rows).as_bytes()).unwrap();
+        crate::support::peak_kib(child.id())
+    };
+    assert!(peak_after(1000) + 1024 > peak_after(2000));
     stdin.write_all(b"4194304000,\"").unwrap();
     assert!((0..2000).any(|_| stdin.write_all(row.as_bytes()).is_err()), "it stopped reading");
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8(output.stderr).unwrap().contains("line 16002: the row is longer than 1048576"));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("line 3002: the row is too long"));
 }

@@ -10,7 +10,7 @@ pub fn bare(cell: &str) -> &str {
 }
 
 fn unwrapped(cell: &str) -> &str {
-    // A byte order mark turns up in mid-stream when files are concatenated.
+    // Copied text and joined files bring characters of no width, and old files end with Ctrl-Z.
     let cell = cell.trim_matches(|c: char| {
         c.is_whitespace() || matches!(c, ',' | ';' | '\u{feff}' | '\u{200b}' | '\u{1a}')
     });
@@ -49,32 +49,14 @@ pub fn is_grouped(text: &str) -> bool {
     leads && text.len() > 4 && groups.all(|group| is_number(group) && group.len() == 3)
 }
 
-/// `NULL`, `NaT`, `Invalid Date` and the like.
-pub fn is_placeholder(text: &str) -> bool {
-    const WHOLE: [&str; 10] = ["null", "\\n", "none", "nil", "nan", "nat", "na", "n/a", "#n/a", "undefined"];
-    let text = text.to_ascii_lowercase();
-    WHOLE.contains(&text.as_str()) || text.starts_with("invalid ")
+/// Text with this many digits in a row is meant as an ID, whatever else it holds.
+pub fn has_long_number(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() >= 9)
 }
 
-/// Whether a word of the text is one that columns of IDs, links or times are named with.
-pub fn is_column_name(text: &str) -> bool {
-    const WORDS: [&str; 14] = [
-        "id",
-        "ids",
-        "snowflake",
-        "url",
-        "urls",
-        "link",
-        "links",
-        "permalink",
-        "shortcode",
-        "time",
-        "timestamp",
-        "date",
-        "created",
-        "createdat",
-    ];
-    let is_known = |word: &str| WORDS.iter().any(|known| known.eq_ignore_ascii_case(word));
-    text.split(|c: char| !c.is_alphanumeric()).any(is_known)
-        || ["Id", "ID", "Ids", "IDs", "Url", "URL"].iter().any(|end| text.ends_with(end))
+/// What databases, spreadsheets and programming languages write for a missing value.
+pub fn is_placeholder(text: &str) -> bool {
+    ["NULL", "\\N", "None", "nil", "NaN", "NaT", "NA", "N/A", "#N/A", "undefined", "Invalid Date"]
+        .iter()
+        .any(|marker| marker.eq_ignore_ascii_case(text))
 }

@@ -6,8 +6,8 @@ use clap::ValueEnum;
 use snowmint::{Id, ParseIdError};
 
 use crate::{
+    cell::{is_grouped, is_number, is_scientific, quoted},
     format::Format,
-    input::cell::{is_grouped, is_number, is_scientific, quoted},
 };
 
 pub fn explain(text: &str, format: Format, error: &ParseIdError) -> String {
@@ -23,7 +23,7 @@ pub fn explain(text: &str, format: Format, error: &ParseIdError) -> String {
         format!("{error}; is --format right? It would be read as {}", names.join(" or "))
     } else if Path::new(text)
         .extension()
-        .is_some_and(|end| ["csv", "tsv", "txt"].iter().any(|known| end == *known))
+        .is_some_and(|end| ["csv", "tsv", "txt", "json", "jsonl", "js"].iter().any(|known| end == *known))
     {
         format!("{error}; to read a file, give --file")
     } else {
@@ -34,7 +34,8 @@ pub fn explain(text: &str, format: Format, error: &ParseIdError) -> String {
 fn damage(text: &str) -> Option<String> {
     let is_float = |(whole, fraction): (&str, &str)| is_number(whole) && is_number(fraction);
     Some(if is_scientific(text) {
-        "a spreadsheet rounded it and its last digits are lost; export the column as text".into()
+        "a spreadsheet rounded it, or a float did, and its last digits are lost; export the column as text"
+            .into()
     } else if is_grouped(text) {
         "it has thousands separators, so a spreadsheet may have rounded it; export the column as text".into()
     } else if text
@@ -58,10 +59,8 @@ fn damage(text: &str) -> Option<String> {
         "it is several values; give one a line".into()
     } else {
         let digits = after_prefix(text)?;
-        format!(
-            "it has the prefix {}; without that it is {digits}",
-            quoted(&text[..text.len() - digits.len()])
-        )
+        let prefix = quoted(&text[..text.len() - digits.len()]);
+        format!("it has the prefix {prefix}; --strip-prefix {prefix} reads it as {digits}")
     })
 }
 

@@ -1,0 +1,72 @@
+//! The paths at the start of a JSON input, for a message that helps to choose one.
+
+use std::{cell::RefCell, collections::BTreeSet};
+
+use super::{
+    meter::Meter,
+    walk::{Leaf, Visit, walk},
+};
+use crate::{
+    cell::{self, quoted},
+    failure::Failure,
+};
+
+const MOST_SURVEYED: usize = 1000;
+const MOST_LISTED: usize = 30;
+
+#[derive(Default)]
+pub struct Survey {
+    /// Those that may be IDs come first.
+    pub values: Vec<Seen>,
+    pub objects: BTreeSet<String>,
+    /// The JSON has no value at any path, like `[]`, so no path can be called wrong.
+    pub is_empty: bool,
+}
+
+pub struct Seen {
+    pub path: String,
+    may_be_id: bool,
+}
+
+impl Survey {
+    pub fn of(head: &[u8]) -> Self {
+        let mut survey = Self::default();
+        // The head may end anywhere, and a real fault is reported when all of the input is read.
+        let is_whole = walk(&RefCell::new(Meter::new(head)), &mut survey).is_ok();
+        survey.is_empty = is_whole && survey.values.is_empty();
+        survey.values.sort_by_key(|seen| !seen.may_be_id);
+        survey
+    }
+
+    /// `name` is the path that was asked for, and empty if there was none.
+    pub fn refusal(&self, name: &str) -> Failure {
+        let mut message = match name {
+            "" => "the input is JSON, so choose its values with --column".into(),
+            _ => format!("the input is JSON, and has no string or number at --column {}", quoted(name)),
+        };
+        for (at, seen) in self.values.iter().enumerate().take(MOST_LISTED) {
+            message += if at == 0 { "; its first paths are " } else { ", " };
+            message += &quoted(seen.path.get(1..).unwrap_or("."));
+        }
+        Failure::Usage(message + if self.values.len() > MOST_LISTED { " and more" } else { "" })
+    }
+}
+
+impl Visit for Survey {
+    /// It has seen enough.
+    type Error = ();
+
+    fn enters(&self, _: &str) -> bool {
+        true
+    }
+
+    fn leaf(&mut self, path: &str, leaf: Leaf<'_>, _: (u64, u64)) -> Result<(), ()> {
+        if matches!(leaf, Leaf::Object) {
+            self.objects.insert(path.into());
+        } else if self.values.iter().all(|seen| seen.path != path) {
+            let may_be_id = matches!(leaf, Leaf::Text(text) if cell::has_long_number(text));
+            self.values.push(Seen { path: path.into(), may_be_id });
+        }
+        if self.values.len() + self.objects.len() < MOST_SURVEYED { Ok(()) } else { Err(()) }
+    }
+}

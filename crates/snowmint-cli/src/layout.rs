@@ -29,7 +29,8 @@ pub fn run(args: &LayoutArgs) -> Result<(), Failure> {
         ("fits an i64", fits(layout, 63)),
         ("fits a JavaScript number", fits(layout, 53)),
     ];
-    Ok(facts.iter().try_for_each(|(name, value)| writeln!(out, "{name:26}{value}"))?)
+    let tag = layout.tag().map(|tag| ("tag", format!("{} (0 to {})", tag.name(), (1_u64 << tag.bits()) - 1)));
+    Ok(facts.iter().chain(&tag).try_for_each(|(name, value)| writeln!(out, "{name:26}{value}"))?)
 }
 
 fn fits(layout: &Layout, bits: u32) -> String {

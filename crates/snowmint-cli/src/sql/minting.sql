@@ -6,7 +6,7 @@ DECLARE
   installed text;
 BEGIN
 -- Installations take turns.
-PERFORM pg_advisory_xact_lock('pg_class'::regclass::int, 0);
+PERFORM pg_advisory_xact_lock({lock_space}, 0);
 
 SELECT relnamespace::regnamespace INTO installed FROM pg_class
   WHERE relname = 'snowmint_counter' AND obj_description(oid, 'pg_class') = 'node {node}'
@@ -34,51 +34,57 @@ COMMENT ON SEQUENCE snowmint_tick IS '{layout}';
 COMMENT ON SEQUENCE snowmint_counter IS 'node {node}';
 
 {reading}
--- No two calls get the same value of the counter, so within a tick they need no lock.
+-- Returns a value of the counter that is the caller's own, in a tick that is not behind the clock.
 --
 -- setval never moves the counter back, though others call nextval meanwhile: only the holder of the lock changes
 -- the tick. A session that finds the tick used up waits for the lock, so the count cannot grow into the tick's bits.
-CREATE OR REPLACE FUNCTION snowmint_mint(counter regclass, last_tick regclass) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowmint_open_tick(counter regclass, last_tick regclass) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-  state bigint := nextval(counter);
+  state bigint;
   due bigint;
 BEGIN
-  IF state >> {count_bits} < {clock}
-    OR state & {count_mask} >= {per_tick}
-  THEN
-    BEGIN
-      PERFORM pg_advisory_xact_lock('pg_class'::regclass::int, counter::int);
-      due := {clock};
-      state := nextval(counter);
-      IF state >> {count_bits} >= due AND state & {count_mask} >= {per_tick} THEN
-        -- The tick is used up. pg_sleep would stall us for as long as the clock steps back meanwhile.
-        WHILE due = {clock} LOOP END LOOP;
-        due := {clock};
-        state := nextval(counter);
-      END IF;
-      IF state >> {count_bits} < due OR state & {count_mask} >= {per_tick} THEN
-        IF due NOT BETWEEN 0 AND {last_tick} THEN
-          RAISE 'the time is %, and snowmint_next_id() mints from {first_time} to {last_time}',
-            clock_timestamp() USING ERRCODE = 'datetime_field_overflow';
-        END IF;
-        due := greatest(due, nextval(last_tick), (state >> {count_bits}) + 1);
-        IF state < 0 THEN
-          -- The crash or failover may have lost the latest ticks that were opened.
-          due := due + {skipped_ticks};
-        END IF;
-        state := setval(counter, setval(last_tick, due) << {count_bits});
-      END IF;
-      -- Any error frees the lock at once, be it this one or a cancellation. Sequences are not rolled back.
-      RAISE SQLSTATE 'SM000';
-    EXCEPTION WHEN SQLSTATE 'SM000' THEN
-      NULL;
-    END;
+  -- Trying first spares the usual call a PERFORM, which runs a whole query.
+  IF NOT pg_try_advisory_xact_lock({lock_space}, counter::int) THEN
+    PERFORM pg_advisory_xact_lock({lock_space}, counter::int);
   END IF;
-  RETURN (state >> {count_bits} << {time_shift}) | ((state & {count_mask}) << {seq_shift}) | {node_bits};
+  due := floor({clock});
+  state := nextval(counter);
+  IF state >> {count_bits} >= due AND state & {count_mask} >= {per_tick} THEN
+    -- The tick is used up. pg_sleep would stall us for as long as the clock steps back meanwhile.
+    WHILE due = floor({clock}) LOOP END LOOP;
+    due := floor({clock});
+    state := nextval(counter);
+  END IF;
+  IF state >> {count_bits} < due OR state & {count_mask} >= {per_tick} THEN
+    IF due NOT BETWEEN 0 AND {last_tick} THEN
+      RAISE 'the time is %, and snowmint_next_id() mints from {first_time} to {last_time}',
+        clock_timestamp() USING ERRCODE = 'datetime_field_overflow';
+    END IF;
+    IF state < 0 THEN
+      -- The crash or failover may have lost the latest ticks that were opened.
+      due := greatest(due, nextval(last_tick)) + {skipped_ticks};
+    END IF;
+    state := setval(counter, setval(last_tick, greatest(due, (state >> {count_bits}) + 1)) << {count_bits});
+  END IF;
+  -- Any error frees the lock at once, be it this one or a cancellation. Sequences are not rolled back.
+  RAISE SQLSTATE 'SM000';
+EXCEPTION WHEN SQLSTATE 'SM000' THEN
+  RETURN state;
 END $$;
 
--- A body of this form is bound to its objects now, so it works whatever the caller's search_path is.
-CREATE OR REPLACE FUNCTION snowmint_next_id() RETURNS bigint
-  RETURN snowmint_mint('snowmint_counter', 'snowmint_tick');
-END $install$;
+-- No two calls get the same value of the counter, so within a tick they need no lock.
+-- The body names the schema, so that it works whatever the caller's search_path is.
+EXECUTE 'CREATE OR REPLACE FUNCTION snowmint_next_id() RETURNS bigint LANGUAGE plpgsql AS ' || quote_literal(format($$
+DECLARE
+  state bigint := nextval(%2$L);
+BEGIN
+  IF state >> {count_bits} <= {clock_a_tick_ago}
+    OR state & {count_mask} >= {per_tick}
+  THEN
+    state := %1$I.snowmint_open_tick(%2$L, %3$L);
+  END IF;
+  RETURN {id};
+END $$,
+  current_schema, format('%I.snowmint_counter', current_schema), format('%I.snowmint_tick', current_schema)));
+{tagged}END $install$;

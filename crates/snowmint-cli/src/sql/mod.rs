@@ -61,6 +61,13 @@ impl Terms<'_> {
         self.if_it_fits(id, &joined.unwrap_or(format!("({id} & 0)")))
     }
 
+    /// What `define` makes of `snowmint_node` and, if the layout has a tag, of `snowmint_tag`. It is given the
+    /// name and the expression.
+    fn numbers(&self, id: &str, define: impl Fn(&str, &str) -> String) -> String {
+        let tag = self.layout.tag().map(|tag| define("snowmint_tag", &self.if_it_fits(id, &read(id, tag))));
+        define("snowmint_node", &self.node(id)) + &tag.unwrap_or_default()
+    }
+
     /// NULL for an ID with a bit above the layout's, which `Layout::decode` refuses.
     fn if_it_fits(&self, id: &str, value: &str) -> String {
         match self.layout.bits() {
@@ -79,7 +86,17 @@ fn read(id: &str, field: &Field) -> String {
 /// Days and milliseconds are added apart, because a multiple of an interval is worked out in floating point.
 fn postgres(terms: &Terms<'_>) -> String {
     let (epoch, tick, per_tick) = (terms.epoch, terms.tick, terms.ids_per_tick());
-    let (ms, node) = (terms.unix_ms("id"), terms.node("id"));
+    let ms = terms.unix_ms("id");
+    let numbers = terms.numbers("id", |name, value| {
+        format!(
+            "CREATE OR REPLACE FUNCTION {name}(id bigint) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+  SELECT {value}
+$$;
+
+"
+        )
+    });
     let time = terms.if_it_fits(
         "id",
         &format!(
@@ -98,12 +115,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
   SELECT {time}
 $$;
 
-CREATE OR REPLACE FUNCTION snowmint_node(id bigint) RETURNS bigint
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-  SELECT {node}
-$$;
-
--- The smallest ID of the tick that holds the time; 0 before the epoch, and at most the largest bigint.
+{numbers}-- The smallest ID of the tick that holds the time; 0 before the epoch, and at most the largest bigint.
 CREATE OR REPLACE FUNCTION snowmint_first_id(t timestamptz) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
   SELECT CASE WHEN {since_epoch} < 0 THEN 0
@@ -121,7 +133,16 @@ fn mysql(terms: &Terms<'_>) -> String {
         "TIMESTAMP '1970-01-01 00:00:00.000' + INTERVAL ({} * 1000) MICROSECOND",
         terms.unix_ms("id")
     );
-    let (time, node) = (terms.if_it_fits("id", &sum), terms.node("id"));
+    let time = terms.if_it_fits("id", &sum);
+    let numbers = terms.numbers("id", |name, value| {
+        format!(
+            "DROP FUNCTION IF EXISTS {name};
+CREATE FUNCTION {name}(id BIGINT UNSIGNED) RETURNS BIGINT UNSIGNED DETERMINISTIC NO SQL
+  RETURN {value};
+
+"
+        )
+    });
     format!(
         "-- Times are in UTC, whatever the session's time zone.
 
@@ -135,11 +156,7 @@ DROP FUNCTION IF EXISTS snowmint_time;
 CREATE FUNCTION snowmint_time(id BIGINT UNSIGNED) RETURNS DATETIME(3) DETERMINISTIC NO SQL
   RETURN {time};
 
-DROP FUNCTION IF EXISTS snowmint_node;
-CREATE FUNCTION snowmint_node(id BIGINT UNSIGNED) RETURNS BIGINT UNSIGNED DETERMINISTIC NO SQL
-  RETURN {node};
-
--- The smallest ID of the tick that holds the time; 0 before the epoch, and at most the largest BIGINT UNSIGNED.
+{numbers}-- The smallest ID of the tick that holds the time; 0 before the epoch, and at most the largest BIGINT UNSIGNED.
 DROP FUNCTION IF EXISTS snowmint_first_id;
 CREATE FUNCTION snowmint_first_id(t DATETIME(6)) RETURNS BIGINT UNSIGNED DETERMINISTIC NO SQL
   RETURN LEAST({largest}, {per_tick} * CAST(
@@ -153,7 +170,8 @@ CREATE FUNCTION snowmint_first_id(t DATETIME(6)) RETURNS BIGINT UNSIGNED DETERMI
 /// ID, where a shift would give a negative number.
 fn sqlite(terms: &Terms<'_>) -> String {
     let (epoch, tick, per_tick) = (terms.epoch, terms.tick, terms.ids_per_tick());
-    let (ms, node) = (terms.unix_ms(":id"), terms.node(":id"));
+    let ms = terms.unix_ms(":id");
+    let numbers = terms.numbers(":id", |name, value| format!("SELECT {value} AS {name};\n\n"));
     let text = format!(
         "strftime('%Y-%m-%dT%H:%M:%S', {ms} / 1000, 'unixepoch')\n  || printf('.%03dZ', {ms} % 1000)"
     );
@@ -164,9 +182,7 @@ fn sqlite(terms: &Terms<'_>) -> String {
 
 SELECT {time} AS snowmint_time;
 
-SELECT {node} AS snowmint_node;
-
--- The smallest ID of the tick that holds the time; 0 before the epoch.
+{numbers}-- The smallest ID of the tick that holds the time; 0 before the epoch.
 SELECT max(CAST(round((julianday(:time) - 2440587.5) * 86400000) AS INTEGER) - {epoch}, 0)
   / {tick} * {per_tick} AS snowmint_first_id;
 "

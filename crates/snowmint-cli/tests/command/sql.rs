@@ -1,6 +1,6 @@
 //! The SQL of `layout --sql`, run by each database's own client and compared with `Layout::decode`.
 
-use std::process::Command;
+use std::{fmt::Display, process::Command};
 
 use snowmint::{Id, Layout, Timestamp};
 
@@ -13,7 +13,11 @@ use crate::{
 const LAST_MS: u64 = 253_402_300_799_999;
 
 fn layouts() -> Vec<(String, Layout)> {
-    let others = ["time:40,rack:4,seq:12,host:3,tick=7ms,epoch=2020-02-03T04:05:06.789Z".to_string()];
+    let others = [
+        "time:40,rack:4,seq:12,host:3,tick=7ms,epoch=2020-02-03T04:05:06.789Z",
+        "time:41,rack:3,shard:8,host:3,seq:8,tag=shard",
+    ]
+    .map(String::from);
     preset_names().into_iter().chain(others).map(|name| (name.clone(), name.parse().unwrap())).collect()
 }
 
@@ -37,7 +41,8 @@ impl Probe {
     }
 }
 
-/// `query` prints the ID's time as RFC 3339, its node, and the first ID at `late_time`, one a line.
+/// `query` prints the ID's time as RFC 3339, its node, its tag if `printed` has one, and the first ID at
+/// `late_time`, one a line.
 fn assert_agrees(database: &str, client: impl Fn() -> Command, query: impl Fn(&str, &Probe) -> String) {
     let is_signed = database != "mysql";
     for (name, layout) in layouts() {
@@ -55,15 +60,22 @@ fn assert_agrees(database: &str, client: impl Fn() -> Command, query: impl Fn(&s
                 (before_epoch, 0_u64.into())
             };
             script += &query(&printed, &Probe { id, late_time: late.to_string() });
-            expected.extend([parts.time().to_string(), parts.node().to_string(), first.to_string()]);
+            expected.extend([parts.time().to_string(), parts.node().to_string()]);
+            expected.extend(parts.tag().map(|tag| tag.to_string()));
+            expected.push(first.to_string());
         }
         if layout.bits() < 64 {
             let too_wide = Probe { id: (1_u64 << layout.bits()).into(), late_time: before_epoch.to_string() };
             script += &query(&printed, &too_wide);
+            expected.extend(layout.tag().map(|_| "NULL".into()));
             expected.extend(["NULL", "NULL", "0"].map(String::from));
         }
         assert_eq!(execute(client(), &script).lines().collect::<Vec<_>>(), expected, "{name}");
     }
+}
+
+fn select_tag(printed: &str, id: impl Display) -> String {
+    if printed.contains("tag=") { format!("SELECT snowmint_tag('{id}');") } else { String::new() }
 }
 
 /// All that it does is in one transaction, which is never committed.
@@ -82,11 +94,12 @@ fn postgres_agrees_with_the_library() {
     assert_agrees(
         "postgres",
         || psql("sql_functions"),
-        |_, probe| {
+        |printed, probe| {
             let (id, time) = (probe.signed_id(), &probe.late_time);
+            let tag = select_tag(printed, id);
             format!(
             "SELECT to_char(snowmint_time('{id}') AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS.MS\"Z\"');
-             SELECT snowmint_node('{id}'); SELECT snowmint_first_id('{time}');\n"
+             SELECT snowmint_node('{id}'); {tag} SELECT snowmint_first_id('{time}');\n"
         )
         },
     );
@@ -104,11 +117,11 @@ fn mariadb(address: &str) -> Command {
 #[ignore = "needs MariaDB or MySQL: scripts/servers.sh run"]
 fn mysql_agrees_with_the_library() {
     let client = || mariadb(&variable("SNOWMINT_TEST_MYSQL_ADDRESS"));
-    assert_agrees("mysql", client, |_, Probe { id, late_time }| {
-        let time = late_time.trim_end_matches('Z');
+    assert_agrees("mysql", client, |printed, Probe { id, late_time }| {
+        let (time, tag) = (late_time.trim_end_matches('Z'), select_tag(printed, id));
         format!(
             "SELECT CONCAT(REPLACE(snowmint_time({id}), ' ', 'T'), 'Z');
-             SELECT snowmint_node({id}); SELECT snowmint_first_id('{time}');\n"
+             SELECT snowmint_node({id}); {tag} SELECT snowmint_first_id('{time}');\n"
         )
     });
 
@@ -169,11 +182,16 @@ fn sqlite_agrees_with_the_library() {
 #[ignore = "needs PostgreSQL: scripts/servers.sh run"]
 fn the_manuals_query_reads_one_partition() {
     let page = include_str!("../../../../docs/sql.md");
-    let script = run("layout default --sql postgres").ok() + page_blocks(page, "sql")[0];
-    assert_eq!(execute(psql("sql_plan"), &script), page_blocks(page, "text")[0]);
-
-    let by_time = "EXPLAIN SELECT * FROM orders WHERE snowmint_time(id) >= '2025-02-10Z';";
-    assert!(execute(psql("sql_plan"), &(script + by_time)).contains("orders_2025_01"));
+    let (tables, by_id) = page_blocks(page, "sql")[0].split_once("SELECT").unwrap();
+    let plan = |query: &str| {
+        let script = run("layout default --sql postgres").ok()
+            + tables
+            + "CREATE TABLE orders_others PARTITION OF orders DEFAULT; EXPLAIN SELECT";
+        execute(psql("sql_plan"), &(script + query))
+    };
+    assert!(plan(by_id).contains("orders_2025_01") && !plan(by_id).contains("orders_others"));
+    let by_time = " * FROM orders WHERE snowmint_time(id) BETWEEN '2025-01-10Z' AND '2025-01-11Z'";
+    assert!(plan(by_time).contains("orders_others"));
 }
 
 #[test]

@@ -119,6 +119,7 @@ fn a_node_that_the_database_cannot_have_is_refused() {
     run("layout --sql postgres --node 1024").fails(2, &["--node", "1024", "0 to 1023"]);
     run("layout --sql postgres --node 8-15").fails(2, &["one node", "8-15"]);
     run("layout --sql mysql --node 1").fails(2, &["--sql postgres"]);
+    run("layout time:1,node:50,seq:13 --sql postgres --node 1").fails(2, &["do not fit in a bigint"]);
     run("layout --node 1").fails(2, &["--sql"]);
     assert_eq!(run("layout --sql postgres --node datacenter=1,worker=3").ok(), script("default", 35));
 }
@@ -137,6 +138,19 @@ fn its_ids_have_the_node_and_the_time_in_every_layout() {
         assert_rising(&ids);
         assert!(ids.len() == 600 && before.to_u64() <= ids[0] && ids[599] <= after.to_u64(), "{name}");
         assert!(ids.iter().all(|id| layout.decode((*id).into()).unwrap().node() == node), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: scripts/servers.sh run"]
+fn a_tag_is_filled_in_or_refused() {
+    let database =
+        Database::minting(new_database("minting_tags"), "time:41,rack:4,shard:8,host:2,seq:8,tag=shard");
+    let parts = "SELECT snowmint_node(id), snowmint_tag(id)
+        FROM unnest(ARRAY[snowmint_next_id(255), snowmint_next_id(7), snowmint_next_id()]) AS id";
+    assert_eq!(database.sql(parts), "5|255\n5|7\n5|0\n");
+    for tag in ["256", "-1", "NULL"] {
+        attempt(psql(&database.0), &format!("SELECT snowmint_next_id({tag})")).fails(3, &[tag, "0 to 255"]);
     }
 }
 
@@ -247,6 +261,21 @@ fn an_installation_that_could_repeat_ids_changes_nothing() {
     let both = "SELECT snowmint_node(snowmint_next_id()), snowmint_node(public.snowmint_next_id())";
     assert_eq!(database.sql(&(in_tenant(6) + both)), "6|5\n");
     assert_eq!(database.sql("SET TIME ZONE UTC; SELECT snowmint_time(0)"), "2024-01-01 00:00:00+00\n");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: scripts/servers.sh run"]
+fn a_schema_may_have_any_name_and_a_new_one_after_another_installation() {
+    let database = Database(new_database("minting_schemas"));
+    let (odd, install) = (r#""It's ""$$"" 100%s \.""#, script(&with_long_tick("time:41,node:4,seq:12"), 5));
+    let ids = database.sql(&format!(
+        "CREATE SCHEMA {odd}; SET search_path = {odd}; {install}
+         RESET search_path; SELECT {odd}.snowmint_next_id() FROM generate_series(1, 2);
+         ALTER SCHEMA {odd} RENAME TO plain; SET search_path = plain; {install}
+         SELECT snowmint_next_id()"
+    ));
+    let ids = numbers(&ids);
+    assert_eq!(ids, [ids[0], ids[0] + 1, ids[0] + 2]);
 }
 
 #[test]

@@ -8,10 +8,8 @@ use crate::{
     failure::{Failure, tell},
     input::{self, Content, Job},
     output::Output,
-    row::{Columns, Kind, Place, Row},
-    settings,
-    sheet::{Reader, Sheet},
-    tag,
+    row::{Columns, Kind, Row},
+    settings, tag,
     times::{self, Typed},
 };
 
@@ -40,8 +38,6 @@ pub fn run(args: &args::Backfill) -> Result<(), Failure> {
         too_old: None,
         future_from: Some(times::latest_plausible()),
         has_told_ambiguity: false,
-        last_line: 0,
-        has_told_gap: false,
     };
     let read = input::read(&[], &args.source, &mut job).and_then(|()| job.sum_up());
     job.output.finish(read)
@@ -59,9 +55,6 @@ struct Filler<'a> {
     /// `None` once the warning was given.
     future_from: Option<Timestamp>,
     has_told_ambiguity: bool,
-    /// In a list, the line of the latest row or else of the header.
-    last_line: u64,
-    has_told_gap: bool,
 }
 
 impl Job for Filler<'_> {
@@ -74,22 +67,15 @@ impl Job for Filler<'_> {
     }
 
     fn begin(&mut self, columns: &Columns) -> Result<(), Failure> {
-        match columns.kind {
-            Kind::List { header_line } => self.last_line = header_line,
-            Kind::Table => {
-                self.output.sheet = Some(Sheet::begin(columns, &["snowmint_id"], Reader::Program)?)
-            }
-            Kind::Json => {
-                return Err(Failure::usage(
-                    "the input is JSON, but backfill needs a list or a table, to keep each ID beside its row",
-                ));
-            }
+        if columns.kind == Kind::Json {
+            return Err(Failure::usage(
+                "the input is JSON, but backfill needs a list or a table, to keep each ID beside its row",
+            ));
         }
-        Ok(())
+        Ok(self.output.begin_answers(columns, "snowmint_id")?)
     }
 
     fn row(&mut self, row: Row<'_>) -> Result<(), Failure> {
-        self.warn_of_gap(row)?;
         let typed = match self.time_of(row.value) {
             Err(_) if row.value.is_empty() => return self.reject(row, Some("the row has no time".into())),
             Err(cause) => return self.reject(row, Some(cause)),
@@ -113,7 +99,7 @@ impl Job for Filler<'_> {
         }
         self.id_text.clear();
         self.args.format.append((self.tagged)(id), &mut self.id_text);
-        Ok(self.output.answer(row, &self.id_text)?)
+        self.output.answer(row, &self.id_text)
     }
 
     fn output(&mut self) -> &mut Output {
@@ -138,20 +124,6 @@ impl Filler<'_> {
             Ok(_) => Err(format!("{} as Unix milliseconds is in 1970", quoted(text))),
             Err(cause) => Err(format!("{cause}; --time-format reads other forms")),
         }
-    }
-
-    /// A list of IDs is matched to its rows by position. An empty line, such as a NULL's, would shift the rest.
-    fn warn_of_gap(&mut self, row: Row<'_>) -> Result<(), Failure> {
-        if let (Place::Line(line), None) = (row.place, row.cells)
-            && let skipped = std::mem::replace(&mut self.last_line, line) + 1
-            && skipped < line
-            && !std::mem::replace(&mut self.has_told_gap, true)
-        {
-            let effect =
-                "so later IDs are not on the lines of their times; --column keeps each beside its row";
-            self.output.tell("warning", format_args!("line {skipped} was skipped, {effect}"))?;
-        }
-        Ok(())
     }
 
     /// The row keeps its place in the output, with no ID, so that the others stay beside their times.

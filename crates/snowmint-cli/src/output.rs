@@ -8,8 +8,8 @@ use std::{
 use crate::{
     failure::{Failure, tell},
     progress::Progress,
-    row::{Place, Row},
-    sheet::Sheet,
+    row::{Columns, Kind, Place, Row},
+    sheet::{Reader, Sheet},
 };
 
 /// Lines are written out once there are this many bytes of them.
@@ -21,6 +21,8 @@ pub struct Output {
     pub sheet: Option<Sheet>,
     progress: Progress,
     bad_values: u64,
+    /// While a list's answers are in step with its lines: the line of the latest value, or else of the header.
+    last_line: Option<u64>,
 }
 
 impl Output {
@@ -34,7 +36,7 @@ impl Output {
     }
 
     fn with(progress: Progress) -> Self {
-        Self { lines: Vec::new(), sheet: None, progress, bad_values: 0 }
+        Self { lines: Vec::new(), sheet: None, progress, bad_values: 0, last_line: None }
     }
 
     pub fn bad_values(&self) -> u64 {
@@ -65,13 +67,33 @@ impl Output {
         self.reject(row.place, cause)
     }
 
+    /// Prepares for `answer`. A table is written back with a column of this name added.
+    pub fn begin_answers(&mut self, columns: &Columns, name: &str) -> io::Result<()> {
+        match columns.kind {
+            Kind::List { header_line } => self.last_line = Some(header_line),
+            Kind::Table => self.sheet = Some(Sheet::begin(columns, &[name], Reader::Program)?),
+            Kind::Json => {}
+        }
+        Ok(())
+    }
+
     /// Prints the one result of a row: in a cell added to it where rows are written back, or else as a line.
     /// A bad row's result is empty, which keeps the other results on the lines of their rows.
-    pub fn answer(&mut self, row: Row<'_>, result: &[u8]) -> io::Result<()> {
-        match &mut self.sheet {
-            Some(sheet) => sheet.row(row, &[result]),
-            None => self.print(|line| line.extend([result, b"\n"].into_iter().flatten())),
+    pub fn answer(&mut self, row: Row<'_>, result: &[u8]) -> Result<(), Failure> {
+        if let Some(sheet) = &mut self.sheet {
+            return Ok(sheet.row(row, &[result])?);
         }
+        // Answers are matched to a list by position. An empty line, such as a NULL's, shifts the rest.
+        if let (Some(last), Place::Line(line)) = (self.last_line.take(), row.place) {
+            if line == last + 1 {
+                self.last_line = Some(line);
+            } else {
+                let effect =
+                    "so later IDs are not on the lines of their rows; --column keeps each beside its row";
+                self.tell("warning", format_args!("line {} was skipped, {effect}", last + 1))?;
+            }
+        }
+        Ok(self.print(|line| line.extend([result, b"\n"].into_iter().flatten()))?)
     }
 
     /// Writes the row back with nothing in the added cells.

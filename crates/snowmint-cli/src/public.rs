@@ -9,8 +9,7 @@ use crate::{
     input::{self, Content, Job},
     output::Output,
     pasted::{self, Origin, Reading},
-    row::{Columns, Kind, Row},
-    sheet::{Reader, Sheet},
+    row::{Columns, Row},
 };
 
 pub fn run(args: &args::Public) -> Result<(), Failure> {
@@ -34,10 +33,7 @@ impl Job for Writer<'_> {
     }
 
     fn begin(&mut self, columns: &Columns) -> Result<(), Failure> {
-        if columns.kind == Kind::Table {
-            self.output.sheet = Some(Sheet::begin(columns, &["public_id"], Reader::Program)?);
-        }
-        Ok(())
+        Ok(self.output.begin_answers(columns, "public_id")?)
     }
 
     fn row(&mut self, row: Row<'_>) -> Result<(), Failure> {
@@ -50,7 +46,7 @@ impl Job for Writer<'_> {
                 format!("{} is a public ID already", quoted(row.value))
             }
             Ok((id, Origin::Plain)) => {
-                return Ok(self.output.answer(row, self.keys.encode(self.prefix, id).as_bytes())?);
+                return self.output.answer(row, self.keys.encode(self.prefix, id).as_bytes());
             }
             Ok(_) => "this is another site's link or code, not a plain ID".into(),
             Err(cause) => cause,

@@ -1,6 +1,6 @@
 //! What a set of IDs shows, worked out in one pass over them once they are sorted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use snowmint::{Layout, Timestamp};
 
@@ -48,14 +48,13 @@ impl Findings {
         let (timeless, timed) = ids.split_at(ids.partition_point(is_timeless));
         let (past, future) = timed.split_at(timed.partition_point(|id| time(*id) <= present));
 
-        let (mut nodes, mut distinct) = (BTreeMap::new(), timeless.chunk_by(u64::eq).count() as u64);
+        // Hashed while it fills, since a search of a tree for each ID took longer than the sorting.
+        let mut nodes = HashMap::new();
+        let mut distinct = timeless.chunk_by(u64::eq).count() as u64;
         for copies in timed.chunk_by(u64::eq) {
             let (id, parts) = (copies[0], parts(copies[0]));
-            nodes.entry(parts.node()).or_insert_with(|| Node::new(parts.time())).add(
-                id,
-                parts.time(),
-                copies.len() as u64,
-            );
+            let node = nodes.entry(parts.node()).or_insert_with(|| Node::new(parts.time()));
+            node.add(id, parts.time(), copies.len() as u64);
             distinct += 1;
         }
         Self {
@@ -67,7 +66,7 @@ impl Findings {
             times: ends(timed),
             future: future.len() as u64,
             future_times: ends(future),
-            nodes,
+            nodes: nodes.into_iter().collect(),
             // One ID from a wrong clock would squeeze all the others into one bar.
             chart: Chart::of(if past.is_empty() { future } else { past }, layout.tick(), time),
         }

@@ -8,6 +8,8 @@ mod records;
 mod table;
 mod text;
 
+use std::path::Path;
+
 use self::text::Text;
 use crate::{
     args::Source,
@@ -45,6 +47,12 @@ fn judge(job: &impl Job, text: &str) -> Content {
 
 /// Reads `source` if there are no `arguments`.
 pub fn read(arguments: &[String], source: &Source, job: &mut impl Job) -> Result<(), Failure> {
+    if let [only] = arguments
+        && job.judge(cell::bare(only)) != Content::Value
+        && Path::new(only).is_file()
+    {
+        return Err(Failure::usage(format_args!("{only:?} is a file; to read it, give --file")));
+    }
     if !arguments.is_empty() {
         job.begin(&Columns::single(Kind::List { header_line: 0 }, "id"))?;
         return arguments.iter().zip(1..).try_for_each(|(text, at)| {

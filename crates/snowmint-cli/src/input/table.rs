@@ -5,7 +5,7 @@ use csv::ByteRecord;
 use super::{
     Job,
     header::{self, Header},
-    judge,
+    json, judge,
     records::{Found, LONGEST_RECORD, Records},
     text::Text,
 };
@@ -22,7 +22,8 @@ const NO_QUOTES: &str = "if quotes are plain text in this file, give --no-quotes
 pub fn read(mut text: Text, wanted: &str, source: &Source, job: &mut impl Job) -> Result<(), Failure> {
     // Enough to tell a header of the longest kind from one that is too long.
     text.extend_head(LONGEST_RECORD + 2)?;
-    let header = header::find(&text.head, wanted, source, |value| judge(job, value))?;
+    let header = header::find(&text.head, wanted, source, |value| judge(job, value))
+        .map_err(|no_column| json::under_other_text(&text.head).unwrap_or(no_column))?;
     if let Some(names) = header.names.as_ref().filter(|_| header.is_guess) {
         let name = cell::quoted(&String::from_utf8_lossy(&names[header.column]));
         job.output().tell("hint", format_args!("took {name} for the name of column {wanted}"))?;

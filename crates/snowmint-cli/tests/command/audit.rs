@@ -118,6 +118,7 @@ fn it_reads_what_decode_reads() {
             "{ran:?}"
         );
     }
+    run("audit Cargo.toml").fails(2, &["is a file", "--file"]);
     let mixed = run(&format!("audit {link} <@1323802873036800000>"));
     assert!(mixed.code == 1 && mixed.err.contains("is discord, but the first ID's is twitter"), "{mixed:?}");
 }

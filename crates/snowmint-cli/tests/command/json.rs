@@ -33,7 +33,7 @@ const SAMPLES: [(&str, &str); 12] = [
         "window.YTD.tweets.part0 = [\n  {\n    \"tweet\": {\n      \"range\": [\n        \"0\",\n        \"5\"\n      ],\n      \
          \"id_str\": \"@A\"\n    }\n  },\n  {\"tweet\": {\"id_str\": \"@B\"}}\n]",
     ),
-    ("id", "[\n{\"id\":@A},\n{\"id\":@B}\n]\n"),
+    ("id", "var rows = [\n{\"id\":@A},\n{\"id\":@B}\n];\n"),
 ];
 
 #[test]
@@ -97,6 +97,7 @@ fn broken_json_ends_a_document_but_only_its_own_line_in_json_lines() {
         ran.err.contains("line 2, column 7: the JSON is broken") && ran.err.contains("not read"),
         "{ran:?}"
     );
+    decode("--column id", "Starting up\n{\"id\": @A, \"n\": 1}\n").fails(1, &["line 2 looks like JSON"]);
     for broken in ["{\"text\": \"cut o", "{\"text\": 1,", "panic: at the disco", "}"] {
         let ran = decode("--column id", &format!("{{\"id\": @A}}\n{broken}\n{{\"id\": @B}}\n"));
         assert_eq!((ran.code, ids(&ran.out), ran.err.lines().count()), (1, IDS.map(String::from).into(), 1));

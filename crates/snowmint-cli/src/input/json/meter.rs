@@ -57,7 +57,8 @@ impl<R: Read> Meter<R> {
     /// Returns the line on which the next value starts, or `None` at the end of the input.
     pub fn skip_to_value(&mut self) -> io::Result<Option<u64>> {
         (self.within, self.len, self.depth) = (Within::Structure, 0, 0);
-        while self.next_if(|byte| byte.is_ascii_whitespace())?.is_some() {}
+        // JSON that is saved as a script may end with a semicolon.
+        while self.next_if(|byte| byte.is_ascii_whitespace() || byte == b';')?.is_some() {}
         let line = self.line + u64::from(matches!(self.previous, b'\n' | b'\r'));
         Ok((!self.input.buffer().is_empty()).then_some(line))
     }

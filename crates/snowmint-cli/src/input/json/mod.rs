@@ -25,6 +25,8 @@ use crate::{
 
 /// The paths that a message suggests come from this many bytes.
 const HEAD: usize = 64 * 1024;
+/// JSON further down than this is more likely part of a table's cell.
+const MOST_LINES_ABOVE: usize = 20;
 const PROGRESS_EVERY: u64 = 16 * 1024;
 
 /// Where the JSON starts, if the text is JSON. X's archive puts `window.YTD.tweets.part0 = ` before it.
@@ -36,12 +38,20 @@ pub fn start(head: &[u8]) -> Option<usize> {
     // A list may start with a Markdown link, and a table with [a name] or a {GUID}.
     let is_json = match (head[start], head[start + 1..].trim_ascii_start().first()) {
         (_, None | Some(b'"' | b'\'')) | (b'{', Some(b'}')) | (b'[', Some(b'{' | b'[' | b']')) => true,
-        (b'[', Some(b'0'..=b'9' | b'-' | b'n')) => {
-            serde_json::from_slice::<IgnoredAny>(first_line).map_or_else(|error| error.is_eof(), |_| true)
-        }
+        (b'[', Some(b'0'..=b'9' | b'-' | b'n')) => is_sound(first_line),
         _ => false,
     };
     (is_json && (before.is_empty() || before.strip_suffix(b"=").is_some_and(is_name))).then_some(start)
+}
+
+/// For text that is no table: the error to give if it is JSON under something else, as in a log with a banner.
+pub fn under_other_text(head: &[u8]) -> Option<Failure> {
+    let is_json = |line: &[u8]| start(line).is_some() && is_sound(line);
+    let above = head.split(|byte| *byte == b'\n').take(MOST_LINES_ABOVE).position(is_json)?;
+    Some(Failure::failed(format_args!(
+        "line {} looks like JSON, but line 1 does not; remove what stands above the JSON",
+        above + 1
+    )))
 }
 
 /// Without a `column`, the values are those of an array that holds nothing else.
@@ -64,6 +74,11 @@ pub fn read(mut text: Text, start: usize, column: Option<&str>, job: &mut impl J
     let mut reader = Reader { job, wanted, is_exact: spellings > 1, found: 0 };
     reader.read_all(text)?;
     if reader.found == 0 && !survey.is_empty { Err(survey.refusal(name)) } else { Ok(()) }
+}
+
+/// Whole JSON, or the start of it.
+fn is_sound(json: &[u8]) -> bool {
+    serde_json::from_slice::<IgnoredAny>(json).map_or_else(|error| error.is_eof(), |_| true)
 }
 
 fn is_whole(json: &[u8]) -> bool {

@@ -18,7 +18,10 @@ fn each_session_prints_what_the_page_shows() {
         match line.split_once(' ').unwrap() {
             ("cat", name) => std::fs::write(folder.path().join(name), shown).unwrap(),
             ("snowmint", arguments) => {
-                assert_eq!(feed(snowmint(arguments).current_dir(&folder), b"").ok(), shown, "{line}");
+                let ran = feed(snowmint(arguments).current_dir(&folder), b"");
+                // The page shows an audit that finds a duplicate.
+                let code = arguments.starts_with("audit").into();
+                assert_eq!((ran.code, &*ran.out, &*ran.err), (code, shown, ""), "{line}");
             }
             _ => panic!("cannot run {line}"),
         }

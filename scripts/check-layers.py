@@ -10,7 +10,7 @@ SOURCE: Path = Path(__file__).resolve().parent.parent / "src"
 # A module may use those of its own layer, and of the layers before it.
 LAYERS: list[list[str]] = [
     ["sys"],
-    ["id", "layout", "snippet", "text", "timestamp"],
+    ["id", "layout", "public", "snippet", "text", "timestamp"],
     ["clock"],
     ["mint"],
     ["lease"],

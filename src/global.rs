@@ -240,8 +240,4 @@ impl fmt::Display for GlobalError {
     }
 }
 
-impl Error for GlobalError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.mint_error().map(|error| error as _)
-    }
-}
+impl Error for GlobalError {}

@@ -8,6 +8,7 @@ mod support;
 use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     thread,
+    time::Instant,
 };
 
 use os::passes_in_child;
@@ -24,6 +25,57 @@ fn forks() {
     a_child_can_use_no_node_of_the_parents_block();
     a_child_neither_uses_nor_releases_the_lease_but_can_take_its_own();
     a_child_can_build_whatever_the_parents_threads_were_doing();
+    #[cfg(target_os = "linux")]
+    calls_that_do_not_wait_make_no_system_call();
+}
+
+/// Each mode runs in a child, which the kernel ends at its first system call.
+#[cfg(target_os = "linux")]
+fn calls_that_do_not_wait_make_no_system_call() {
+    assert!(!passes_in_child(|| {
+        os::forbid_system_calls();
+        thread::yield_now();
+    }));
+    let narrow = || Generator::builder().layout("time:41,node:16,seq:6".parse().unwrap());
+    let lease =
+        || lease::Lease::new(lease::MemoryStore::new()).create_if_missing(Namespace::new(Layout::DEFAULT));
+    let modes: [(&str, &dyn Fn() -> Generator); 7] = [
+        ("default", &|| narrow().build(1).unwrap()),
+        ("trust_counter", &|| narrow().trust_counter(ms(50)).build(1).unwrap()),
+        ("ticker", &|| narrow().ticker(true).build(1).unwrap()),
+        ("refuse_rollback", &|| narrow().refuse_rollback(ms(50)).build(1).unwrap()),
+        ("SystemClock", &|| narrow().clock(snowmint::SystemClock).build(1).unwrap()),
+        ("lease", &|| Generator::builder().lease(lease().node(900)).unwrap()),
+        ("expired lease", &|| {
+            let store = lease::MemoryStore::new();
+            let lease = lease::Lease::new(store.clone()).create_if_missing(Namespace::new(Layout::DEFAULT));
+            let ids = Generator::builder().lease(lease.node(900).window(ms(300))).unwrap();
+            store.set_fault(Some(lease::Fault::Unreachable));
+            eventually(|| ids.try_next_id().err());
+            ids
+        }),
+    ];
+    for (mode, build) in modes {
+        let passed = passes_in_child(|| {
+            let ids = build();
+            let mut local = ids.local();
+            // Long enough for the ticker to rest. A refusal is logged once, which may take a lock.
+            let _ = ids.try_next_id();
+            thread::sleep(ms(if mode == "ticker" { 600 } else { 10 }));
+            os::forbid_system_calls();
+            let (start, mut minted) = (Instant::now(), 0);
+            while start.elapsed() < ms(150) {
+                let calls =
+                    [ids.try_next_id().is_ok(), local.try_next_id().is_ok(), ids.try_reserve(2).is_ok()];
+                minted += calls.iter().filter(|is_ok| **is_ok).count();
+                let _ = ids.try_fill(&mut [Id::default(); 100]);
+            }
+            assert_eq!(minted == 0, mode == "expired lease");
+            // Dropping them would release the lease.
+            std::mem::forget((ids, local));
+        });
+        assert!(passed, "{mode}");
+    }
 }
 
 fn inherited_generators_refuse_and_the_parent_goes_on() {
@@ -35,7 +87,7 @@ fn inherited_generators_refuse_and_the_parent_goes_on() {
     ];
     for builder in builders {
         let ids = builder.build(1).unwrap();
-        // Many times, so that some forks come while the stamp and the handle's block are fresh.
+        // Many times, so that some forks come while the anchor and the handle's batch are fresh.
         for _ in 0..20 {
             let mut local = ids.local();
             let before = (0..5).map(|_| local.next_id().unwrap()).max().unwrap();

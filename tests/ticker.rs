@@ -1,11 +1,11 @@
-//! The ticker thread sleeps when idle, and minting never depends on it.
+//! The ticker thread rests when idle, and minting never depends on it.
 #![cfg(all(target_os = "linux", feature = "std"))]
 
 #[path = "support/os.rs"]
 mod os;
 mod support;
 
-use std::{fs, thread};
+use std::{fs, thread, time::Instant};
 
 use snowmint::{
     Generator,
@@ -47,16 +47,17 @@ fn the_life_of_the_ticker() {
     let _renewing = Generator::builder().ticker(true).lease(lease).unwrap();
     let ticker = eventually(find_ticker);
     ids.next_id().unwrap();
-    let parked_at = eventually(|| {
-        let before = wake_ups(ticker);
+    let rested_at = eventually(|| {
+        let (before, start) = (wake_ups(ticker), Instant::now());
         thread::sleep(ms(200));
-        // A thread that spins, or that the OS keeps waiting, has no wake-ups either. But it does not sleep.
-        (status(ticker, "State:") == "S (sleeping)" && wake_ups(ticker) == before).then_some(before)
+        // At rest it wakes ten times a second. A thread that the OS keeps waiting wakes seldom too, but is not asleep.
+        let is_seldom = wake_ups(ticker) - before <= start.elapsed().as_millis() as u64 / 100 + 1;
+        (status(ticker, "State:") == "S (sleeping)" && is_seldom).then_some(before)
     });
-    assert_eq!(lead_of(|| ids.next_id().unwrap()), 0, "while it is parked, callers read the OS clock");
+    assert_eq!(lead_of(|| ids.next_id().unwrap()), 0, "while it rests, callers read the OS clock");
 
     // Longer than it idles, so the use must be what keeps it up.
-    eventually(|| (ids.next_id().is_ok() && wake_ups(ticker) > parked_at + 400).then_some(()));
+    eventually(|| (ids.try_next_id().is_ok() && wake_ups(ticker) > rested_at + 700).then_some(()));
     os::stop_thread(ticker);
     thread::sleep(ms(50));
     let mut local = ids.local();

@@ -19,8 +19,9 @@ mod layout {
 #[path = "../../src/clock"]
 mod clock {
     pub mod beat;
+    pub mod machine;
     pub mod monotonic_wall;
-    pub mod reading;
+    pub mod source;
     pub mod units;
 }
 
@@ -31,6 +32,7 @@ mod mint {
     pub mod minter;
     pub mod queue;
     pub mod sequence;
+    pub mod shortcut;
     pub mod state;
     pub mod step;
     pub mod ticks;

@@ -1,68 +1,63 @@
-//! The time that the ticker thread publishes each millisecond, and the handshake that parks and wakes it.
+//! The time that the ticker thread publishes each millisecond, and how it learns whether anyone needs that.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::{
-    reading::{Mark, Reading},
-    units::Time,
-};
-use crate::sys::sync::{
-    AtomicU64,
-    thread::{self, Thread},
-};
+use super::units::Time;
+use crate::sys::sync::AtomicU64;
 
 /// The thread asks whether anyone still mints. The next caller answers by clearing this.
 const ASKING: u64 = 1;
-/// No thread is beating. Only the thread clears this, so callers never trust one that is gone.
-const PARKED: u64 = 2;
+/// No thread keeps the time up to date. Only the thread clears this, so callers never trust one that is gone.
+const RESTING: u64 = 2;
 const FLAG_BITS: u32 = 2;
 const ONE_MICROSECOND: u64 = 1 << FLAG_BITS;
 
 /// ```text
-/// | microseconds since 1970 | PARKED | ASKING |
+/// | microseconds since 1970 | RESTING | ASKING |
 /// ```
 ///
-/// A stamp is a copy of this word with no flag set, and is fresh while the word equals it. Callers write
-/// to it only when they are asked, so between beats each core keeps it in its cache.
+/// Callers write to it only when they are asked, so between beats each core keeps it in its cache. They never
+/// wake the thread, which would take a system call: it looks for their answer by itself.
 #[derive(Debug)]
 pub(crate) struct Beat(pub(crate) AtomicU64);
 
 impl Beat {
-    pub(crate) const NO_THREAD: u64 = ONE_MICROSECOND + PARKED;
+    pub(crate) const NO_THREAD: u64 = RESTING;
 
-    #[inline]
-    pub(crate) fn mark(&self) -> Mark {
+    /// A value that changes with every beat and with `disturb`.
+    #[inline(always)]
+    pub(crate) fn mark(&self) -> u64 {
         // Acquire pairs with `disturb`: whoever sees the change also sees the release that caused it.
-        Mark(self.0.load(Acquire))
+        self.0.load(Acquire)
     }
 
-    /// The time in `mark`, or `None` if no thread keeps it up to date. Wakes a parked thread.
-    #[inline]
-    pub(crate) fn read(&self, mark: Mark, ticker: &Thread) -> Option<Reading> {
-        let word = if mark.0 & ASKING == 0 { mark.0 } else { self.answer(ticker) };
-        (word & PARKED == 0).then_some(Reading::exact(Time(word >> FLAG_BITS), Mark(word)))
+    /// `None` while the thread rests, or wants an answer.
+    #[inline(always)]
+    pub(crate) fn time(&self) -> Option<Time> {
+        Self::time_in(self.0.load(Relaxed))
     }
 
-    #[cold]
-    #[inline(never)]
-    fn answer(&self, ticker: &Thread) -> u64 {
-        let word = self.0.fetch_and(!ASKING, Relaxed);
-        if word & PARKED != 0 {
-            ticker.unpark();
+    #[inline(always)]
+    pub(crate) fn time_in(mark: u64) -> Option<Time> {
+        (mark & (ASKING + RESTING) == 0).then_some(Time(mark >> FLAG_BITS))
+    }
+
+    /// Tells the thread that someone mints, if it asks.
+    pub(crate) fn answer(&self) {
+        if self.is_asking() {
+            self.0.fetch_and(!ASKING, Relaxed);
         }
-        word & !ASKING
     }
 
-    /// Changes the word, so that every stamp is stale and every `Local` checks its block again.
+    /// Changes the mark, so that every `Local` checks its batch again.
     pub(crate) fn disturb(&self) {
         self.0.fetch_add(ONE_MICROSECOND, Release);
     }
 
-    /// For the thread: publishes the time, and says whether its question is still unanswered.
-    pub(crate) fn pulse(&self, now: Time) -> bool {
-        // Never 0, which is the stamp that is never fresh.
-        let next = |word: u64| Some((now.0.max(1) << FLAG_BITS) + (word & ASKING));
-        self.0.fetch_update(Relaxed, Relaxed, next).unwrap_or_else(|word| word) & ASKING != 0
+    /// For the thread: publishes the time, and keeps its question standing.
+    pub(crate) fn pulse(&self, now: Time) {
+        // The closure always gives a value, so this cannot fail.
+        let _ = self.0.fetch_update(Relaxed, Relaxed, |word| Some((now.0 << FLAG_BITS) + (word & ASKING)));
     }
 
     /// For the thread: asks whether anyone still mints.
@@ -70,19 +65,12 @@ impl Beat {
         self.0.fetch_or(ASKING, Relaxed);
     }
 
-    /// For the thread: sleeps until its question is answered.
-    pub(crate) fn park_until_answered(&self) {
-        let mut word = self.0.fetch_or(PARKED, Relaxed);
-        while word & ASKING != 0 {
-            thread::park();
-            word = self.0.load(Relaxed);
-        }
+    pub(crate) fn is_asking(&self) -> bool {
+        self.0.load(Relaxed) & ASKING != 0
     }
 
-    /// The thread is gone: makes every stamp stale until another one beats.
-    pub(crate) fn halt(&self) {
-        let halted = |word: u64| Some((word & !(PARKED + ASKING)) + ONE_MICROSECOND + PARKED);
-        // The closure always gives a value, so this cannot fail.
-        let _ = self.0.fetch_update(Relaxed, Relaxed, halted);
+    /// The thread stops beating, or is gone: there is no time until the next `pulse`.
+    pub(crate) fn rest(&self) {
+        self.0.fetch_or(RESTING, Relaxed);
     }
 }

@@ -3,13 +3,13 @@
 #[cfg(feature = "std")]
 pub(crate) mod beat;
 #[cfg(feature = "std")]
-pub(crate) mod counter;
+pub(crate) mod host;
+#[cfg(feature = "std")]
+pub(crate) mod machine;
 #[cfg(feature = "std")]
 mod manual;
 #[cfg(feature = "std")]
 pub(crate) mod monotonic_wall;
-#[cfg(feature = "std")]
-pub(crate) mod reading;
 #[cfg(feature = "std")]
 pub(crate) mod source;
 #[cfg(feature = "std")]

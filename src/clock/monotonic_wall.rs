@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use super::{
-    reading::{Mark, Reading, Sample},
+    machine::Sample,
     units::{CATCH_UP_FACTOR, Micros, Time},
 };
 use crate::sys::events::event;
@@ -27,10 +27,16 @@ pub(crate) struct Now {
     pub(crate) time: Time,
     /// How far `time` is ahead of a wall clock that stepped back; otherwise zero.
     pub(crate) rollback: Micros,
-    pub(crate) mark: Mark,
     /// What `remember` stores if an ID is issued at this time.
-    confirmed: Time,
     offset: i64,
+}
+
+impl Now {
+    /// On a wall clock that has not stepped back.
+    #[inline(always)]
+    pub(crate) fn at(time: Time) -> Self {
+        Self { time, rollback: Micros::ZERO, offset: NO_OFFSET }
+    }
 }
 
 /// One node's memory of time. Racing threads can leave it a little old, which can delay an ID but not
@@ -38,7 +44,7 @@ pub(crate) struct Now {
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct MonotonicWall {
-    /// When the newest ID was issued.
+    /// When the newest ID was issued, as far as the clock was asked: later ones rest on the anchor.
     latest: AtomicU64,
     /// While this is set, time counts on as `slow(monotonic) + offset`.
     offset: AtomicI64,
@@ -56,6 +62,10 @@ fn slow(monotonic: Micros) -> i64 {
 }
 
 impl MonotonicWall {
+    /// `accepts` and `remember` use the fields up to here.
+    #[cfg(test)]
+    pub(crate) const BYTES_IN_THE_SHORTCUT: usize = std::mem::offset_of!(Self, is_os_clock);
+
     pub(crate) fn new(is_os_clock: bool) -> Self {
         Self {
             latest: AtomicU64::new(0),
@@ -72,7 +82,12 @@ impl MonotonicWall {
         self.counts_idle_time.store(true, Relaxed);
     }
 
-    /// Notes that an earlier holder of the node may have issued an ID at `time`.
+    #[inline(always)]
+    pub(crate) fn counts_idle_time(&self) -> bool {
+        self.counts_idle_time.load(Relaxed)
+    }
+
+    /// Notes that an ID may have been issued at `time`, as by an earlier holder of the node.
     pub(crate) fn inherit(&self, time: Time) {
         if self.latest.fetch_max(time.0, Relaxed) < time.0 {
             // A count that began at an earlier time would leave time standing still until it caught up.
@@ -80,16 +95,15 @@ impl MonotonicWall {
         }
     }
 
-    /// The usual case, which needs no monotonic time. `None` if it takes `measure` to tell the time.
-    #[inline]
-    pub(crate) fn accept(&self, Reading { wall, confirmed, mark }: Reading) -> Option<Now> {
-        let now = Now { time: wall, rollback: Micros::ZERO, mark, confirmed, offset: NO_OFFSET };
-        (wall >= Time(self.latest.load(Relaxed)) && !self.counts_idle_time.load(Relaxed)).then_some(now)
+    /// Whether `wall` is the time, as it usually is. Otherwise it takes `measure` to tell the time.
+    #[inline(always)]
+    pub(crate) fn accepts(&self, wall: Time) -> bool {
+        wall >= Time(self.latest.load(Relaxed)) && !self.counts_idle_time()
     }
 
     /// The time, whatever the wall clock did.
     pub(crate) fn measure(&self, sample: impl FnOnce() -> Sample) -> Now {
-        let counts_idle_time = self.counts_idle_time.load(Relaxed);
+        let counts_idle_time = self.counts_idle_time();
         // Loaded before the sample is taken: anything newer than the sample would look like a rollback.
         let (latest, mut offset) = (Time(self.latest.load(Relaxed)), self.offset.load(Relaxed));
         let Sample { before, wall, after } = sample();
@@ -111,14 +125,14 @@ impl MonotonicWall {
         if counts_idle_time {
             offset = offset.max(wall.0 as i64 - slow(after));
         }
-        Now { time, rollback, mark: Mark::NONE, confirmed: time, offset }
+        Now { time, rollback, offset }
     }
 
     /// Notes that an ID was issued at `now`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remember(&self, now: &Now) {
-        if now.confirmed >= Time(self.latest.load(Relaxed)) {
-            self.latest.store(now.confirmed.0, Relaxed);
+        if now.time >= Time(self.latest.load(Relaxed)) {
+            self.latest.store(now.time.0, Relaxed);
             self.offset.store(now.offset, Relaxed);
         }
     }

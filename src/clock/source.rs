@@ -1,125 +1,134 @@
-//! The clock that a generator was built with.
+//! Where a call gets the time from, as cheaply as it can be had.
+//!
+//! Asking the OS costs more than the rest of a call. So its last answer is kept as the *anchor*, and calls work
+//! out the time from that for a while. A wrong anchor makes an ID's time wrong. It never makes an ID repeat.
 
-use std::{any::Any, sync::Arc, thread::Thread, time::UNIX_EPOCH};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{
-    Clock, SystemClock,
-    counter::{CounterClock, Quanta},
-    reading::{Mark, Reading, Sample, Stamp, TimeSource},
-    ticker::{self, BEAT},
+    machine::Machine,
     units::{Micros, Time},
 };
-use crate::sys::{
-    fork::{self, Process},
-    time,
-};
 
-/// The clock underneath: the OS's, or a user's.
-#[derive(Clone)]
-pub(crate) struct BaseClock {
-    clock: Arc<dyn Clock>,
-    /// Real clocks agree with each other and always advance. A user's clock need do neither.
-    pub(crate) is_real: bool,
+/// How long an anchor is believed, unless `Builder::trust_counter` says otherwise.
+pub(crate) const DEFAULT_TRUST: Micros = Micros(2000);
+/// If asking the OS took longer, the thread was preempted, and its count does not belong to the answer.
+const SLOWEST_ANSWER: Micros = Micros(100);
+/// The time from one beat of the ticker to the next.
+const BEAT_PERIOD: Micros = Micros(1000);
+/// The fraction bits of `Counter::micros_per_count`.
+pub(crate) const FRACTION_BITS: u32 = 48;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Source {
+    Counter(Counter),
+    Ticker,
+    /// Every call asks the clock: a user's, or the OS's where there is neither counter nor thread.
+    Clock,
 }
 
-impl BaseClock {
-    pub(crate) fn new(clock: impl Clock) -> Self {
-        Self { is_real: (&clock as &dyn Any).is::<SystemClock>(), clock: Arc::new(clock) }
-    }
-
-    pub(crate) fn wall(&self) -> Time {
-        Time::after_1970(self.clock.now().duration_since(UNIX_EPOCH).unwrap_or_default())
-    }
-
-    pub(crate) fn sample(&self) -> Sample {
-        let monotonic = || Micros::of(self.clock.monotonic());
-        Sample { before: monotonic(), wall: self.wall(), after: monotonic() }
-    }
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Counter {
+    pub(crate) micros_per_count: u64,
+    /// How many microseconds after the anchor the counter is believed. Whatever it does (drift, reset, differ
+    /// between cores), it therefore cannot put an ID further ahead of the OS clock than this.
+    pub(crate) trust: u32,
+    /// False where quanta found no steady counter in the processor, and counts by the OS's monotonic clock.
+    pub(crate) is_register: bool,
 }
 
-/// Takes the time from the ticker if it has one, else from the counter, else from the base clock.
-#[repr(C)]
-pub(crate) struct Source {
-    ticker: Option<Thread>,
-    process: Process,
-    counter: Option<CounterClock>,
-    pub(crate) base: BaseClock,
+/// The wall time, which may have stepped back.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reading {
+    pub(crate) wall: Time,
+    /// What has to be added to the counter's microseconds to give the wall time.
+    pub(crate) offset: u64,
+    /// True if a clock has just said `wall`. False if it rests on the anchor.
+    pub(crate) is_fresh: bool,
+}
+
+/// The last fresh reading at which an ID was issued.
+///
+/// A time is believed only while it lies shortly after `at`. That bound holds whichever offset is paired with `at`,
+/// even another thread's. So the two need no lock, and `Relaxed` is enough.
+#[derive(Debug, Default)]
+pub(crate) struct Anchor {
+    at: AtomicU64,
+    offset: AtomicU64,
+}
+
+impl Anchor {
+    #[inline(always)]
+    pub(crate) fn set(&self, at: Time, offset: u64) {
+        self.at.store(at.0, Relaxed);
+        self.offset.store(offset, Relaxed);
+    }
 }
 
 impl Source {
-    /// Without a `chosen` clock, it is the CPU's counter over the OS clock.
-    pub(crate) fn new(chosen: Option<BaseClock>, with_ticker: bool) -> Self {
-        fork::call_in_child(|| BEAT.halt());
-        let counter = (chosen.is_none() && time::IS_NATIVE).then(|| CounterClock::new(Quanta::new()));
-        let base = chosen.unwrap_or_else(|| BaseClock::new(SystemClock));
-        // The ticker beats in real time, which says nothing about a user's clock.
-        let ticker = if with_ticker && base.is_real && time::IS_NATIVE { ticker::start() } else { None };
-        Self { ticker, process: Process::current(), counter, base }
+    /// The time, or `None` if it takes `read_exact`. This is inlined into the user's code.
+    #[inline(always)]
+    pub(crate) fn read(&self, machine: &impl Machine, anchor: &Anchor) -> Option<Reading> {
+        match self {
+            Self::Counter(counter) => {
+                let count = machine.count(counter.is_register);
+                let offset = anchor.offset.load(Relaxed);
+                let estimate = counter.micros(count).wrapping_add(offset);
+                Some(if estimate.wrapping_sub(anchor.at.load(Relaxed)) < counter.trust.into() {
+                    // Rounding can add a microsecond, and an ID must not come before its tick.
+                    Reading { wall: Time(estimate.wrapping_sub(1)), offset, is_fresh: false }
+                } else {
+                    counter.ask_os(machine, count, offset)
+                })
+            }
+            Self::Ticker => {
+                let wall = machine.beat().time()?;
+                // The anchor is at this beat, or just after it if a call has asked the OS since.
+                let is_fresh = anchor.at.load(Relaxed).wrapping_sub(wall.0) >= BEAT_PERIOD.0;
+                Some(Reading { wall, offset: anchor.offset.load(Relaxed), is_fresh })
+            }
+            Self::Clock => None,
+        }
     }
 
-    #[inline]
-    pub(crate) fn has_ticker(&self) -> bool {
-        self.ticker.is_some()
+    /// How far ahead of the wall clock a reading can be.
+    pub(crate) fn trust(&self) -> Micros {
+        if let Self::Counter(counter) = self { Micros(counter.trust.into()) } else { DEFAULT_TRUST }
     }
 
-    /// For a user's clock, and for the moment that a parked ticker takes to wake.
-    #[cold]
-    #[inline(never)]
-    fn read_base(&self) -> Time {
-        self.base.wall()
+    /// Asks the clock itself, in case the counter or the ticker is stuck.
+    pub(crate) fn read_exact(&self, machine: &impl Machine, anchor: &Anchor) -> Reading {
+        let offset = anchor.offset.load(Relaxed);
+        match self {
+            Self::Counter(counter) => {
+                return counter.ask_os(machine, machine.count(counter.is_register), offset);
+            }
+            Self::Ticker => machine.beat().answer(),
+            Self::Clock => {}
+        }
+        Reading { wall: machine.wall(), offset, is_fresh: true }
     }
 }
 
-impl TimeSource for Source {
+impl Counter {
     #[inline(always)]
-    fn check(&self, stamp: Stamp) -> Result<(), Mark> {
-        match (&self.ticker, &self.counter) {
-            // A fork changes the beat, so this needs no check of its own.
-            (Some(_), _) => {
-                let mark = BEAT.mark();
-                if mark.0 == stamp.0 { Ok(()) } else { Err(mark) }
-            }
-            (None, Some(counter)) if self.process.is_current() => counter.check(stamp),
-            (None, _) => Err(Mark::NONE),
-        }
+    pub(crate) fn micros(&self, count: u64) -> u64 {
+        ((u128::from(count) * u128::from(self.micros_per_count)) >> FRACTION_BITS) as u64
     }
 
+    /// Asks the OS, and matches the counter with its answer. `before` is a count that was read just now.
+    ///
+    /// If no count can be matched, the old offset stays. Should that be wrong, the next call asks again.
     #[inline(always)]
-    fn read(&self, mark: Mark) -> Reading {
-        let reading = match (&self.ticker, &self.counter) {
-            (Some(ticker), _) => BEAT.read(if mark == Mark::NONE { BEAT.mark() } else { mark }, ticker),
-            (None, Some(counter)) => Some(counter.read(mark)),
-            (None, None) => None,
-        };
-        reading.unwrap_or_else(|| Reading::exact(self.read_base(), Mark::NONE))
-    }
-
-    fn read_exact(&self) -> Reading {
-        match (&self.ticker, &self.counter) {
-            (Some(ticker), _) => {
-                let mark = BEAT.read(BEAT.mark(), ticker).map_or(Mark::NONE, |beat| beat.mark);
-                Reading::exact(self.read_base(), mark)
-            }
-            (None, Some(counter)) => counter.read_exact(),
-            (None, None) => Reading::exact(self.read_base(), Mark::NONE),
-        }
-    }
-
-    fn sample(&self) -> Sample {
-        self.base.sample()
-    }
-
-    #[inline(always)]
-    fn stamp(&self, mark: Mark, span: Micros) -> Stamp {
-        match (&self.ticker, &self.counter) {
-            (Some(_), _) => Stamp(mark.0),
-            (None, Some(counter)) => counter.stamp(mark, span),
-            (None, None) => Stamp::STALE,
-        }
-    }
-
-    #[inline]
-    fn is_inherited(&self) -> bool {
-        !self.process.is_current()
+    fn ask_os(&self, machine: &impl Machine, before: u64, old_offset: u64) -> Reading {
+        let wall = machine.os_wall();
+        let after = machine.count(self.is_register);
+        // The later count makes later times err behind the OS, never ahead of it.
+        let offset = wall.0.wrapping_sub(self.micros(after));
+        // A slow counter, as on many ARM processors, often stands still for a call too. But it keeps time,
+        // while a frozen one falls ever further behind.
+        let is_frozen = after == before && offset.wrapping_sub(old_offset).cast_signed() >= 0;
+        let was_preempted = self.micros(after.wrapping_sub(before)) > SLOWEST_ANSWER.0;
+        Reading { wall, offset: if is_frozen || was_preempted { old_offset } else { offset }, is_fresh: true }
     }
 }

@@ -1,8 +1,9 @@
 //! The process's ticker thread.
 
 use std::{
+    io,
     sync::{Mutex, PoisonError, atomic::AtomicU64},
-    thread::{self, Thread},
+    thread,
     time::Duration,
 };
 
@@ -17,45 +18,44 @@ use crate::sys::{
 
 pub(crate) static BEAT: CachePadded<Beat> = CachePadded::new(Beat(AtomicU64::new(Beat::NO_THREAD)));
 
-/// An answer costs its caller a write to shared memory, so the thread asks seldom.
+/// An answer costs its caller the slow path, so the thread asks seldom. At rest it looks for an answer as seldom.
 const BETWEEN_QUESTIONS: Duration = Duration::from_millis(100);
-const IDLE_BEFORE_PARKING: Duration = Duration::from_millis(250);
+const IDLE_BEFORE_RESTING: Duration = Duration::from_millis(250);
 
-/// Starts the thread unless this process has it. `None` if the OS refuses one.
-pub(crate) fn start() -> Option<Thread> {
-    static RUNNING: Mutex<Option<(Process, Thread)>> = Mutex::new(None);
+/// Starts the thread unless this process has it. False if the OS refuses one.
+pub(crate) fn start() -> bool {
+    static RUNS_IN: Mutex<Option<Process>> = Mutex::new(None);
 
-    let started = fork::uninterrupted(|| -> std::io::Result<Thread> {
-        let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, thread)) = running.as_ref().filter(|(owner, _)| owner.is_current()) {
-            return Ok(thread.clone());
+    let started = fork::uninterrupted(|| -> io::Result<()> {
+        let mut runs_in = RUNS_IN.lock().unwrap_or_else(PoisonError::into_inner);
+        if *runs_in != Some(Process::current()) {
+            thread::Builder::new().name("snowmint-ticker".into()).spawn(run)?;
+            *runs_in = Some(Process::current());
         }
-        let thread = thread::Builder::new().name("snowmint-ticker".into()).spawn(run)?.thread().clone();
-        *running = Some((Process::current(), thread.clone()));
-        Ok(thread)
+        Ok(())
     });
-    started.inspect_err(|error| event!(warn, "no ticker thread, so calls read the counter: {error}")).ok()
+    started.inspect_err(|error| event!(warn, "no ticker thread, so calls read the counter: {error}")).is_ok()
 }
 
 fn run() {
-    let (mut since, mut has_asked) = (Instant::now(), false);
     loop {
-        let is_unanswered = BEAT.pulse(Time::after_1970(time::wall()));
-        if is_unanswered && since.elapsed() >= IDLE_BEFORE_PARKING {
-            BEAT.park_until_answered();
-            continue;
+        beat_for(BETWEEN_QUESTIONS, || true);
+        BEAT.ask();
+        beat_for(IDLE_BEFORE_RESTING, || BEAT.is_asking());
+        while BEAT.is_asking() {
+            BEAT.rest();
+            thread::sleep(BETWEEN_QUESTIONS);
         }
-        if has_asked && !is_unanswered {
-            (since, has_asked) = (Instant::now(), false);
-        } else if !has_asked && since.elapsed() >= BETWEEN_QUESTIONS {
-            BEAT.ask();
-            (since, has_asked) = (Instant::now(), true);
-        }
-        thread::sleep(until_next_millisecond());
     }
 }
 
-/// Beating just after ticks begin keeps times as fresh as the OS wakes us.
-fn until_next_millisecond() -> Duration {
-    Duration::from_nanos((1_000_000 - time::wall().subsec_nanos() % 1_000_000).into())
+/// Beats for that long, or until `goes_on` says no.
+fn beat_for(span: Duration, goes_on: impl Fn() -> bool) {
+    let start = Instant::now();
+    while start.elapsed() < span && goes_on() {
+        let now = time::wall();
+        BEAT.pulse(Time::after_1970(now));
+        // Beating just after ticks begin keeps times as fresh as the OS wakes us.
+        thread::sleep(Duration::from_nanos((1_000_000 - now.subsec_nanos() % 1_000_000).into()));
+    }
 }

@@ -4,6 +4,9 @@ use std::{error::Error, fmt, ops::RangeInclusive, time::Duration};
 
 use crate::{Id, LayoutError, MintError, Timestamp, mint::registry::Conflict};
 
+/// Nobody waits out a longer gap to the `after` ID, so the error does not suggest it.
+const LONGEST_LIKELY_GAP: Duration = Duration::from_secs(86_400);
+
 /// [`Builder::build`](crate::Builder::build) made no generator.
 ///
 /// ```
@@ -21,10 +24,11 @@ pub(super) enum Problem {
     Layout(LayoutError),
     Clock(MintError),
     LongLead { asked: Duration, limit: Duration },
+    Trust { asked: Duration, limits: RangeInclusive<Duration> },
     AfterIsAhead { id: Id, time: Timestamp, gap: Duration, limit: Duration },
     NoNodes(RangeInclusive<u64>),
     Unaligned { nodes: RangeInclusive<u64>, nearest: [RangeInclusive<u64>; 2] },
-    Conflict { nodes: RangeInclusive<u64>, max_lead: Duration, conflict: Conflict },
+    Conflict { nodes: RangeInclusive<u64>, conflict: Conflict },
 }
 
 /// The cause of a [`BuildError`].
@@ -80,12 +84,24 @@ impl fmt::Display for BuildError {
             Problem::LongLead { asked, limit } => {
                 write!(f, "max_lead {asked:?} is more than the limit of {limit:?}")
             }
-            Problem::AfterIsAhead { id, time, gap, limit } => write!(
-                f,
-                "cannot mint after ID {id}: its time, {time}, is {gap:?} ahead of the clock, and max_wait and \
-                 max_lead cover {limit:?}. If the clock and the layout are right, build again in {gap:?}, or \
-                 set max_wait to at least that and the first call will wait"
-            ),
+            Problem::Trust { asked, limits } => {
+                write!(f, "trust_counter {asked:?} is not from {:?} to {:?}", limits.start(), limits.end())
+            }
+            Problem::AfterIsAhead { id, time, gap, limit } => {
+                write!(
+                    f,
+                    "cannot mint after ID {id}: in this layout its time is {time}, which is in the future. Was it \
+                     made with another layout or epoch, or is this clock behind?"
+                )?;
+                if *gap > LONGEST_LIKELY_GAP {
+                    return Ok(());
+                }
+                write!(
+                    f,
+                    " If both are right, build again in {gap:?}, or set max_wait to at least that and the first \
+                     call will wait; max_wait and max_lead now cover {limit:?}"
+                )
+            }
             Problem::NoNodes(nodes) => {
                 write!(
                     f,
@@ -104,7 +120,7 @@ impl fmt::Display for BuildError {
                 )?;
                 if one == other { Ok(()) } else { write!(f, " or {}", Nodes(other)) }
             }
-            Problem::Conflict { nodes, max_lead, conflict } => match conflict {
+            Problem::Conflict { nodes, conflict } => match conflict {
                 Conflict::Parent(node) => write!(
                     f,
                     "node {node} is in use by the process that this one was forked from; take another node or a lease"
@@ -130,9 +146,10 @@ impl fmt::Display for BuildError {
                     Nodes(nodes),
                     Nodes(used)
                 ),
-                Conflict::SmallerLead(first) => write!(
+                Conflict::Exceeds { setting, asked, first } => write!(
                     f,
-                    "max_lead {max_lead:?} is more than the {:?} that this process first used with this node and layout",
+                    "{setting} {:?} is more than the {:?} that this process first used with this node and layout",
+                    asked.duration(),
                     first.duration()
                 ),
             },
@@ -151,15 +168,7 @@ impl fmt::Display for Nodes<'_> {
     }
 }
 
-impl Error for BuildError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        match &self.0 {
-            Problem::Layout(error) => Some(error),
-            Problem::Clock(error) => Some(error),
-            _ => None,
-        }
-    }
-}
+impl Error for BuildError {}
 
 impl From<LayoutError> for BuildError {
     fn from(error: LayoutError) -> Self {

@@ -4,21 +4,27 @@ use std::{fmt, ops::RangeInclusive, time::Duration};
 
 use super::{BuildError, Generator, build_error::Problem, node_block::block_bits, wait};
 use crate::{
-    Clock, Id, Layout, MintError,
+    Clock, Id, Layout, MintError, SystemClock,
     clock::{
-        source::{BaseClock, Source},
+        host::{self, BaseClock, Host},
+        source::{DEFAULT_TRUST, Source},
+        ticker,
         units::{Micros, Time},
     },
     mint::{
+        minter::Minter,
         registry,
-        state::NodeState,
+        state::{NodeState, SharedState},
         step::{Grant, Rules},
         ticks::Tick,
     },
+    sys::time::IS_NATIVE,
 };
 
 /// The first build blocks for `max_lead`, so it needs a bound.
 const LONGEST_LEAD: Duration = Duration::from_secs(60);
+/// From the default to what a restart can be asked to wait for.
+const TRUSTS: RangeInclusive<Duration> = DEFAULT_TRUST.duration()..=Duration::from_secs(1);
 
 /// Settings for a [`Generator`], from [`Generator::builder`].
 ///
@@ -43,6 +49,7 @@ pub struct Builder {
     max_rollback: Option<Duration>,
     spread: bool,
     ticker: bool,
+    trust: Option<Duration>,
     after: Option<Id>,
     clock: Option<BaseClock>,
 }
@@ -96,8 +103,8 @@ impl Builder {
     /// Refuse to mint while the wall clock is more than `limit` behind after a step back.
     ///
     /// Minting resumes by itself as the gap closes. By default a step back is ridden out, which is just as
-    /// safe: use this if you treat it as an incident. The first call of each tick then reads the OS's clocks
-    /// up to three times, on every generator of this node, until the process ends.
+    /// safe: use this if you treat it as an incident. A call that asks the OS for the time, as one does every
+    /// 2 ms, then takes the slow path, on every generator of this node, until the process ends.
     /// The [guarantees](crate::guarantees#the-clock) say which steps are seen.
     ///
     /// ```
@@ -142,11 +149,29 @@ impl Builder {
         self
     }
 
-    /// Learn that a tick has passed from a background thread, not from the CPU's counter. Default: false.
+    /// Believe the processor's counter for this long before asking the OS for the time again. From 2 ms, the
+    /// default, up to 1 s.
     ///
-    /// Calls that follow each other closely get faster. Times lag by as long as the OS delays that thread, and threads
-    /// that collide back off for longer. There is one thread for the process, and it sleeps while nothing is
-    /// minted. This has no effect on a clock of your own.
+    /// For pipelines that want neither a call to the OS's clock nor a thread. After a suspend or a step of the
+    /// wall clock, IDs carry the old time for up to this long, and a fixed node's first build blocks as long. The
+    /// [guarantees](crate::guarantees#the-clock) say more.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let ids = snowmint::Generator::builder().trust_counter(Duration::from_millis(100)).build(1)?;
+    /// assert!(ids.next_id()? < ids.next_id()?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn trust_counter(mut self, span: Duration) -> Self {
+        self.trust = Some(span);
+        self
+    }
+
+    /// Take the time from a background thread, not from the processor's counter. Default: false.
+    ///
+    /// Calls that follow each other closely get faster. Times lag by as long as the OS delays that thread. There is
+    /// one thread for the process, and it rests while nothing is minted. This has no effect on a clock of your own.
     ///
     /// ```
     /// let ids = snowmint::Generator::builder().ticker(true).build(1)?;
@@ -176,7 +201,7 @@ impl Builder {
         self
     }
 
-    /// Use this clock. Default: the CPU's counter, anchored to the OS clock.
+    /// Use this clock. Default: the processor's counter, anchored to the OS clock.
     ///
     /// On any clock but [`SystemClock`](crate::SystemClock), the generator shares its state with its clones
     /// alone, and nothing guards against a second generator with the same node. [`Clock`] has an example.
@@ -187,14 +212,14 @@ impl Builder {
 
     /// A generator with a fixed node number, which no other running process may use.
     ///
-    /// The first build for a node and layout blocks for `max_lead`, 2 ms and up to a tick, so that an
-    /// immediate restart repeats nothing. Later ones share its state and return at once.
+    /// The first build for a node and layout blocks for `max_lead`, `trust_counter` and up to a tick, so that
+    /// an immediate restart repeats nothing. Later ones share its state and return at once.
     ///
     /// # Errors
     ///
     /// If the node does not fit; the clock is outside the layout's range; the `after` ID is further ahead
-    /// than `max_wait` and `max_lead` cover; `max_lead` is above 60 s or above the first build's; this
-    /// process holds a lease on the node or has used it in a block; or it was forked from one that uses it.
+    /// than `max_wait` and `max_lead` cover; `max_lead` or `trust_counter` is out of range or above the first
+    /// build's; this process holds a lease on the node or has used it in a block; or it was forked from one that uses it.
     pub fn build(self, node: u64) -> Result<Generator, BuildError> {
         self.build_nodes(node..=node)
     }
@@ -219,16 +244,16 @@ impl Builder {
     pub fn build_nodes(self, nodes: RangeInclusive<u64>) -> Result<Generator, BuildError> {
         let (layout, node) = (self.layout.unwrap_or_default(), *nodes.start());
         let block_bits = block_bits(&layout, &nodes)?;
-        let source = self.source();
-        let rules = self.rules(&layout, block_bits, source.base.wall())?;
-        let (state, floor) = if source.base.is_real {
-            registry::enter_fixed(&rules, node, &source.base).map_err(|conflict| {
-                BuildError(Problem::Conflict { nodes, max_lead: self.max_lead, conflict })
-            })?
+        let clock = self.base_clock();
+        let rules = self.rules(&layout, block_bits, clock.wall())?;
+        let (state, floor) = if clock.is_real {
+            registry::enter_fixed(&rules, self.trust(), node, &clock)
+                .map_err(|conflict| BuildError(Problem::Conflict { nodes, conflict }))?
         } else {
             (NodeState::new(&layout.geometry, Grant::forever(&layout.geometry, node), false), None)
         };
-        let generator = Generator::assemble(source, rules, state, layout, self.wait_limit(&layout), None);
+        let generator =
+            Generator::assemble(self.minter(rules, state), layout, self.wait_limit(&layout), None);
         if let Some(floor) = floor {
             wait::until_tick(&generator.shared.minter, floor);
         }
@@ -241,8 +266,25 @@ impl Builder {
         self
     }
 
-    pub(super) fn source(&self) -> Source {
-        Source::new(self.clock.clone(), self.ticker)
+    pub(super) fn base_clock(&self) -> BaseClock {
+        self.clock.clone().unwrap_or_else(|| BaseClock::new(SystemClock))
+    }
+
+    fn trust(&self) -> Micros {
+        self.trust.map_or(DEFAULT_TRUST, Micros::of)
+    }
+
+    pub(super) fn minter(&self, rules: Rules, state: SharedState) -> Minter<Host> {
+        let clock = self.base_clock();
+        // The ticker beats in real time, which says nothing about a user's clock.
+        let source = if IS_NATIVE && self.ticker && clock.is_real && ticker::start() {
+            Source::Ticker
+        } else if IS_NATIVE && self.clock.is_none() {
+            Source::Counter(host::counter(self.trust()))
+        } else {
+            Source::Clock
+        };
+        Minter::new(Host::new(clock), source, rules, state)
     }
 
     pub(super) fn wait_limit(&self, layout: &Layout) -> Duration {
@@ -253,6 +295,9 @@ impl Builder {
     pub(super) fn rules(&self, layout: &Layout, block_bits: u8, now: Time) -> Result<Rules, BuildError> {
         if self.max_lead > LONGEST_LEAD {
             return Err(BuildError(Problem::LongLead { asked: self.max_lead, limit: LONGEST_LEAD }));
+        }
+        if let Some(asked) = self.trust.filter(|span| !TRUSTS.contains(span)) {
+            return Err(BuildError(Problem::Trust { asked, limits: TRUSTS }));
         }
         let mut rules = Rules {
             max_lead: if self.has_unbounded_lead { Micros::MAX } else { Micros::of(self.max_lead) },
@@ -283,6 +328,7 @@ impl fmt::Debug for Builder {
             .field("refuse_rollback", &self.max_rollback)
             .field("spread_sequence", &self.spread)
             .field("ticker", &self.ticker)
+            .field("trust_counter", &self.trust)
             .field("after", &self.after)
             .finish_non_exhaustive()
     }

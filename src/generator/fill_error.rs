@@ -38,11 +38,7 @@ impl fmt::Display for FillError {
     }
 }
 
-impl Error for FillError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        Some(&self.cause)
-    }
-}
+impl Error for FillError {}
 
 impl From<FillError> for MintError {
     fn from(error: FillError) -> Self {

@@ -26,16 +26,14 @@ impl Builder {
         let (layout, terms) = lease.negotiate(self.layout, self.max_lead)?;
         // Further ahead, a burst would reach the ceiling before a renewal is due.
         self.max_lead = self.max_lead.min(terms.window / 2);
-        let source = self.source();
-        let rules = self
-            .rules(&layout, terms.namespace.block.ilog2() as u8, source.base.wall())
-            .map_err(lease_error)?;
-        let state = NodeState::new(&layout.geometry, Grant::expired(0), source.base.is_real);
-        let (keeper, floor) =
-            lease.take(terms, LeaseHandle::new(state.clone(), rules, source.base.clone()))?;
+        let clock = self.base_clock();
+        let rules =
+            self.rules(&layout, terms.namespace.block.ilog2() as u8, clock.wall()).map_err(lease_error)?;
+        let state = NodeState::new(&layout.geometry, Grant::expired(0), clock.is_real);
+        let (keeper, floor) = lease.take(terms, LeaseHandle::new(state.clone(), rules, clock.clone()))?;
         let generator =
-            Generator::assemble(source, rules, state, layout, self.wait_limit(&layout), Some(keeper));
-        if generator.shared.minter.source.base.is_real {
+            Generator::assemble(self.minter(rules, state), layout, self.wait_limit(&layout), Some(keeper));
+        if clock.is_real {
             // A predecessor may have released a little ahead of our clock.
             wait::until_tick(&generator.shared.minter, floor);
         }

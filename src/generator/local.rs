@@ -1,4 +1,4 @@
-//! A per-thread handle that mints from blocks.
+//! A per-thread handle that mints from batches.
 
 use std::{
     fmt,
@@ -10,24 +10,35 @@ use super::{Block, Generator};
 use crate::{
     Id, MintError,
     clock::{
-        reading::{Mark, Stamp, TimeSource},
-        source::Source,
+        beat::Beat,
+        host::Host,
+        machine::Machine,
+        source::{DEFAULT_TRUST, Source},
         ticker::BEAT,
+        units::Micros,
     },
-    mint::{error::Refusal, minter::Minter, queue::Turn, sequence::Want, ticks::Tick},
+    mint::{
+        error::Refusal,
+        minter::{Minter, Moment},
+        queue::Turn,
+        sequence::Want,
+        ticks::Tick,
+    },
 };
 
-/// One block is at most this share of a tick, and a busy handle leaves the same share to others.
+/// Equals no mark of the beat.
+const NO_MARK: u64 = u64::MAX;
+/// One batch is at most this share of a tick, and a busy handle leaves the same share to others.
 const SHARE_OF_TICK: u64 = 64;
-/// Larger blocks are no faster.
-const LARGEST_BLOCK: u64 = 8192;
+/// Larger batches are no faster.
+const LARGEST_BATCH: u64 = 8192;
 
-/// A handle for one thread, from [`Generator::local`]. It reserves a [`Block`] of IDs at a time, and
+/// A handle for one thread, from [`Generator::local`]. It reserves a batch of IDs at a time, and
 /// hands them out without writing to memory that other threads use.
 ///
 /// Its IDs increase, and are unique among all IDs of the generator. Within a tick they are not ordered
-/// against other handles' IDs. A block is dropped when its tick has passed. Each tick begins with a
-/// block of one ID and doubles from there, so a quiet handle takes no more than it uses.
+/// against other handles' IDs. A batch is dropped when its tick has passed. Each tick begins with a
+/// batch of one ID and doubles from there, so a quiet handle takes no more than it uses.
 ///
 /// ```
 /// let ids = snowmint::Generator::new(7)?;
@@ -41,27 +52,30 @@ pub struct Local {
     generator: Generator,
 }
 
-/// The IDs in hand, and what tells whether they may still be handed out.
+/// The IDs in hand, and what tells whether they may still be handed out. That takes no look at the word's cache
+/// line, which other threads write to.
 struct Stock {
-    block: Block,
-    /// The beat when the block was last checked. A release or a fork changes it, with or without a ticker.
-    beat: Mark,
-    stamp: Stamp,
-    /// With the ticker, the stamp is that same beat, so one comparison with this checks both. Else `NONE`.
-    stamped_beat: Mark,
-    /// The tick of `block`, and how many IDs this handle has drawn in it.
+    batch: Block,
+    /// The beat's mark when the batch was last checked. A release or a fork changes it, with or without a ticker.
+    mark: u64,
+    /// With the ticker, the batch is good until that mark changes, and this is a copy of it. Else `NO_MARK`.
+    ticker_mark: u64,
+    /// With the counter, it is good for `good_for` after the counter's microseconds stood at `checked_at`.
+    checked_at: u64,
+    good_for: Micros,
+    /// The tick of `batch`, and how many IDs this handle has drawn in it.
     tick: Tick,
     drawn: u64,
 }
 
 impl Local {
     pub(super) fn new(generator: Generator) -> Self {
-        let block = Block::empty(generator.shared.minter.rules.sequence);
         let stock = Stock {
-            block,
-            beat: Mark::NONE,
-            stamp: Stamp::STALE,
-            stamped_beat: Mark::NONE,
+            batch: Block::empty(generator.shared.minter.rules.sequence),
+            mark: NO_MARK,
+            ticker_mark: NO_MARK,
+            checked_at: 0,
+            good_for: Micros::ZERO,
             tick: Tick(0),
             drawn: 0,
         };
@@ -121,11 +135,9 @@ impl Local {
 
     #[inline]
     fn take_fresh(&mut self) -> Option<Id> {
-        let stock = &mut self.stock;
-        let beat = BEAT.mark();
-        let is_fresh = beat == stock.stamped_beat
-            || (beat == stock.beat && self.generator.shared.minter.source.check(stock.stamp).is_ok());
-        if is_fresh { stock.block.next_in_run() } else { None }
+        let (stock, mark) = (&mut self.stock, BEAT.mark());
+        let is_good = mark == stock.ticker_mark || (mark == stock.mark && stock.is_in_time(&self.generator));
+        if is_good { stock.batch.next_in_run() } else { None }
     }
 
     #[cold]
@@ -143,40 +155,48 @@ impl Local {
 }
 
 impl Stock {
-    fn refill(&mut self, minter: &Minter<Source>, turn: Turn) -> Result<Id, Refusal> {
-        // Read before the word is, so that a release which this call misses changes the beat afterwards.
-        let beat = BEAT.mark();
-        let mut now = None;
-        if beat != self.beat || minter.source.check(self.stamp).is_err() {
-            let now = now.insert(minter.now(Mark::NONE)?);
-            if minter.may_keep(self.tick, now) {
-                self.trust(minter, beat, minter.stamp_for(self.tick, now));
-            } else {
-                (self.block, self.drawn) = (Block::empty(minter.rules.sequence), 0);
-            }
-        }
-        loop {
-            if let Some(id) = self.block.next() {
-                return Ok(id);
-            }
-            let share = (minter.rules.sequence.last + 1) / SHARE_OF_TICK;
-            let count = self.drawn.min(share).clamp(1, LARGEST_BLOCK);
-            // A handle that has waited takes the ID that was kept for it, however busy it was before.
-            let is_busy = self.drawn > share && turn == Turn::NEWCOMER;
-            let want = Want { count, spare: if is_busy { share } else { 0 } };
-            let (claim, stamp) =
-                now.map_or_else(|| minter.claim(want, turn), |now| minter.claim_at(now, want, turn))?;
-            let tick = minter.rules.tick_of(claim.first);
-            self.block = Block::new(claim, minter.rules.sequence);
-            self.drawn = self.block.len() as u64 + if tick == self.tick { self.drawn } else { 0 };
-            self.tick = tick;
-            self.trust(minter, beat, stamp);
-        }
+    #[inline(always)]
+    fn is_in_time(&self, generator: &Generator) -> bool {
+        let Source::Counter(counter) = &generator.shortcut.source else { return false };
+        let count = generator.shared.minter.machine.count(counter.is_register);
+        counter.micros(count).wrapping_sub(self.checked_at) < self.good_for.0
     }
 
-    fn trust(&mut self, minter: &Minter<Source>, beat: Mark, stamp: Stamp) {
-        (self.beat, self.stamp) = (beat, stamp);
-        self.stamped_beat = if minter.source.has_ticker() && stamp.0 == beat.0 { beat } else { Mark::NONE };
+    fn refill(&mut self, minter: &Minter<Host>, turn: Turn) -> Result<Id, Refusal> {
+        // Read before the word is, so that a release which this call misses changes the mark afterwards.
+        let mark = BEAT.mark();
+        let moment @ Moment { now, reading } = minter.moment()?;
+        let left_of = |tick: Tick| minter.rules.ticks.start(tick.next()).since(now.time);
+        if left_of(self.tick) == Micros::ZERO
+            || now.rollback > minter.rules.max_rollback
+            || minter.state.is_sealed()
+        {
+            (self.batch, self.drawn) = (Block::empty(minter.rules.sequence), 0);
+        }
+        let id = loop {
+            match self.batch.next() {
+                Some(id) => break id,
+                None => self.draw(minter, moment, turn)?,
+            }
+        };
+        let is_ticking = matches!(minter.source, Source::Ticker) && Beat::time_in(mark).is_some();
+        (self.mark, self.ticker_mark) = (mark, if is_ticking { mark } else { NO_MARK });
+        self.checked_at = reading.wall.0.wrapping_sub(reading.offset);
+        self.good_for = left_of(self.tick).min(DEFAULT_TRUST);
+        Ok(id)
+    }
+
+    fn draw(&mut self, minter: &Minter<Host>, moment: Moment, turn: Turn) -> Result<(), Refusal> {
+        let share = (minter.rules.sequence.last + 1) / SHARE_OF_TICK;
+        let count = self.drawn.min(share).clamp(1, LARGEST_BATCH);
+        // A handle that has waited takes the ID that was kept for it, however busy it was before.
+        let is_busy = self.drawn > share && turn == Turn::NEWCOMER;
+        let claim = minter.claim_at(moment, Want { count, spare: if is_busy { share } else { 0 } }, turn)?;
+        let tick = minter.rules.tick_of(claim.first);
+        self.batch = Block::new(claim, minter.rules.sequence);
+        self.drawn = self.batch.len() as u64 + if tick == self.tick { self.drawn } else { 0 };
+        self.tick = tick;
+        Ok(())
     }
 }
 

@@ -31,16 +31,14 @@ pub use self::{
 };
 use crate::{
     Id, Layout, MintError,
-    clock::source::Source,
+    clock::host::Host,
     lease::keeper::Keeper,
     mint::{
-        backoff::Backoff,
         error::Refusal,
-        minter::{Minter, Miss},
+        minter::Minter,
         queue::Turn,
         sequence::Want,
-        state::SharedState,
-        step::Rules,
+        shortcut::{Miss, Shortcut},
     },
 };
 
@@ -63,6 +61,8 @@ use crate::{
 /// ```
 #[derive(Clone)]
 pub struct Generator {
+    /// Not behind the pointer, which would cost the common call a further wait for memory.
+    shortcut: Shortcut,
     shared: Arc<Shared>,
 }
 
@@ -82,17 +82,8 @@ impl Generator {
         Builder::default()
     }
 
-    fn assemble(
-        source: Source,
-        rules: Rules,
-        state: SharedState,
-        layout: Layout,
-        max_wait: Duration,
-        keeper: Option<Keeper>,
-    ) -> Self {
-        let backoff = if source.has_ticker() { Backoff::LONG } else { Backoff::BRIEF };
-        let minter = Minter::new(source, rules, state, backoff);
-        Self { shared: Arc::new(Shared::new(minter, layout, max_wait, keeper)) }
+    fn assemble(minter: Minter<Host>, layout: Layout, max_wait: Duration, keeper: Option<Keeper>) -> Self {
+        Self { shortcut: minter.shortcut(), shared: Arc::new(Shared::new(minter, layout, max_wait, keeper)) }
     }
 
     /// The next ID. Waits, within `max_wait`, when the tick is used up or the lease has run out.
@@ -100,28 +91,21 @@ impl Generator {
     /// # Errors
     ///
     /// If the wait would be longer than `max_wait`, or for another [`MintErrorKind`](crate::MintErrorKind).
-    #[inline]
+    #[inline(always)]
     pub fn next_id(&self) -> Result<Id, MintError> {
-        match self.shared.minter.next_in_open_tick() {
+        match self.shortcut.next(&self.shared.minter.machine) {
             Ok(id) => Ok(id.into()),
             Err(miss) => self.next_id_after(miss),
         }
     }
 
-    /// Kept out of `next_id`, so that what is inlined into the user's code stays small. It is not
-    /// `#[cold]`: in most servers nearly every call comes here.
-    #[inline(never)]
-    fn next_id_after(&self, miss: Miss) -> Result<Id, MintError> {
-        self.shared.minter.next_after(miss).map(Id::from).or_else(|refusal| self.wait_for_id(refusal))
-    }
-
     #[cold]
     #[inline(never)]
-    fn wait_for_id(&self, refusal: Refusal) -> Result<Id, MintError> {
-        self.shared.wait(refusal, 1, |turn| self.mint_in_turn(turn))
+    fn next_id_after(&self, miss: Miss) -> Result<Id, MintError> {
+        self.mint_after(miss).or_else(|refusal| self.shared.wait(refusal, 1, |turn| self.mint_in_turn(turn)))
     }
 
-    /// The next ID. Lock-free, and never waits.
+    /// The next ID. Lock-free: it never waits, and makes no system call.
     ///
     /// ```
     /// let ids = snowmint::Generator::new(1)?;
@@ -138,7 +122,7 @@ impl Generator {
     /// # Errors
     ///
     /// For any [`MintErrorKind`](crate::MintErrorKind), including where `next_id` would wait.
-    #[inline]
+    #[inline(always)]
     pub fn try_next_id(&self) -> Result<Id, MintError> {
         self.mint().map_err(|refusal| self.shared.fail(refusal))
     }
@@ -167,12 +151,12 @@ impl Generator {
 
     /// Up to `count` IDs from one compare-and-swap. Waits as `next_id` does.
     ///
-    /// A block lies within one tick, so it may be shorter than asked. It is empty only for a count of 0.
+    /// A batch lies within one tick, so it may be shorter than asked. It is empty only for a count of 0.
     ///
     /// ```
     /// let ids = snowmint::Generator::new(1)?;
-    /// let block = ids.reserve(500)?;
-    /// assert!((1..=500).contains(&block.len()));
+    /// let batch = ids.reserve(500)?;
+    /// assert!((1..=500).contains(&batch.len()));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     ///
@@ -181,7 +165,7 @@ impl Generator {
     /// The same as `next_id`.
     #[inline]
     pub fn reserve(&self, count: usize) -> Result<Block, MintError> {
-        let attempt = |turn| self.block(count, turn);
+        let attempt = |turn| self.batch(count, turn);
         attempt(Turn::NEWCOMER).or_else(|refusal| self.shared.wait(refusal, count as u64, attempt))
     }
 
@@ -201,7 +185,7 @@ impl Generator {
     /// The same as [`try_next_id`](Self::try_next_id).
     #[inline]
     pub fn try_reserve(&self, count: usize) -> Result<Block, MintError> {
-        self.block(count, Turn::NEWCOMER).map_err(|refusal| self.shared.fail(refusal))
+        self.batch(count, Turn::NEWCOMER).map_err(|refusal| self.shared.fail(refusal))
     }
 
     /// Fills a slice of any length with increasing IDs, waiting for as many ticks as that takes.
@@ -264,12 +248,12 @@ impl Generator {
     ) -> Result<(), FillError> {
         let mut filled = 0;
         while let count @ 1.. = ids.len() - filled {
-            let attempt = |turn| self.block(count, turn);
-            let block = match attempt(Turn::NEWCOMER) {
-                Ok(block) => Ok(block),
+            let attempt = |turn| self.batch(count, turn);
+            let batch = match attempt(Turn::NEWCOMER) {
+                Ok(batch) => Ok(batch),
                 Err(refusal) => self.shared.wait_async(refusal, count as u64, &mut sleep, attempt).await,
             };
-            filled += block.map_err(|cause| FillError { filled, cause })?.write_to(&mut ids[filled..]);
+            filled += batch.map_err(|cause| FillError { filled, cause })?.write_to(&mut ids[filled..]);
         }
         Ok(())
     }
@@ -290,30 +274,31 @@ impl Generator {
     }
 
     /// One ID, without waiting.
-    #[inline]
+    #[inline(always)]
     fn mint(&self) -> Result<Id, Refusal> {
-        self.shared.minter.next_in_open_tick().map(Id::from).or_else(|miss| self.mint_after(miss))
+        match self.shortcut.next(&self.shared.minter.machine) {
+            Ok(id) => Ok(id.into()),
+            Err(miss) => self.mint_after(miss),
+        }
     }
 
-    /// `next_id_after`, without its waiting.
+    #[cold]
     #[inline(never)]
     fn mint_after(&self, miss: Miss) -> Result<Id, Refusal> {
-        self.shared.minter.next_after(miss).map(Id::from)
+        self.shared.minter.next_after(&self.shortcut, miss).map(Id::from)
     }
 
     fn mint_in_turn(&self, turn: Turn) -> Result<Id, Refusal> {
-        self.shared.minter.claim(Want::ONE, turn).map(|(claim, _)| claim.first.into())
+        self.shared.minter.claim(Want::ONE, turn).map(|claim| claim.first.into())
     }
 
     #[inline]
-    fn block(&self, count: usize, turn: Turn) -> Result<Block, Refusal> {
+    fn batch(&self, count: usize, turn: Turn) -> Result<Block, Refusal> {
         let minter = &self.shared.minter;
         if count == 0 {
             return Ok(Block::empty(minter.rules.sequence));
         }
-        minter
-            .claim(Want::up_to(count as u64), turn)
-            .map(|(claim, _)| Block::new(claim, minter.rules.sequence))
+        minter.claim(Want::up_to(count as u64), turn).map(|claim| Block::new(claim, minter.rules.sequence))
     }
 }
 
@@ -323,8 +308,8 @@ fn fill_from(
 ) -> Result<(), FillError> {
     let mut filled = 0;
     while filled < ids.len() {
-        let block = reserve(ids.len() - filled).map_err(|cause| FillError { filled, cause })?;
-        filled += block.write_to(&mut ids[filled..]);
+        let batch = reserve(ids.len() - filled).map_err(|cause| FillError { filled, cause })?;
+        filled += batch.write_to(&mut ids[filled..]);
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use std::{
 use super::wait::{self, WaitBudget};
 use crate::{
     Layout, MintError,
-    clock::source::Source,
+    clock::host::Host,
     lease::keeper::Keeper,
     mint::{
         error::Refusal,
@@ -19,14 +19,11 @@ use crate::{
     sys::events::event,
 };
 
-/// The minter's first fields are read by every call. The order keeps them far from what gets written: the
-/// counters here, and the `Arc`'s count in front.
-#[repr(C)]
 pub(super) struct Shared {
     /// Dropping it releases the lease.
-    pub(super) keeper: Option<Box<Keeper>>,
+    pub(super) keeper: Option<Keeper>,
     pub(super) layout: Layout,
-    pub(super) minter: Minter<Source>,
+    pub(super) minter: Minter<Host>,
     max_wait: Duration,
     pub(super) waits: AtomicU64,
     pub(super) failed_calls: AtomicU64,
@@ -44,13 +41,13 @@ struct Waiter<'a> {
 
 impl Shared {
     pub(super) fn new(
-        minter: Minter<Source>,
+        minter: Minter<Host>,
         layout: Layout,
         max_wait: Duration,
         keeper: Option<Keeper>,
     ) -> Self {
         let [waits, failed_calls, logged_word] = [0, 0, SEALED].map(AtomicU64::new);
-        Self { minter, keeper: keeper.map(Box::new), layout, max_wait, waits, failed_calls, logged_word }
+        Self { minter, keeper, layout, max_wait, waits, failed_calls, logged_word }
     }
 
     /// Ends a call that does not wait.
@@ -128,7 +125,8 @@ impl Shared {
 
 impl<'a> Waiter<'a> {
     fn new(shared: &'a Shared, count: u64) -> Self {
-        let place = Place::new(&shared.minter.state.queue, count, &shared.minter.rules.sequence);
+        let Minter { state, rules, .. } = &shared.minter;
+        let place = Place::new(&state.queue, &state.holds, count, &rules.sequence);
         Self {
             shared,
             budget: WaitBudget::new(shared.max_wait, shared.layout.tick()),

@@ -5,7 +5,7 @@ use std::{ops::RangeInclusive, sync::atomic::Ordering::Relaxed, time::Duration};
 use super::shared::Shared;
 use crate::{
     Timestamp,
-    clock::{counter::TRUST, reading::TimeSource, units::Time},
+    clock::{machine::Machine, units::Time},
     layout::geometry::max_of,
     lease::holder::Counts,
     mint::{
@@ -29,6 +29,7 @@ pub struct Stats {
     waits: u64,
     failed_calls: u64,
     borrowed_ticks: u64,
+    busy_ticks: u64,
     rollbacks: u64,
     lead: Duration,
     layout_last_time: Timestamp,
@@ -41,7 +42,7 @@ impl Stats {
     pub(super) fn of(shared: &Shared) -> Self {
         let (minter, rules) = (&shared.minter, &shared.minter.rules);
         let (grant, word, now) = (minter.grant(), minter.state.word.load(), minter.exact_now());
-        let is_inherited = minter.source.is_inherited();
+        let is_inherited = minter.machine.is_inherited();
         let step = minter.step(word, &now, Want::ONE);
         let is_ready = match step {
             Ok(_) => true,
@@ -56,7 +57,7 @@ impl Stats {
         // In a forked child the lease is the parent's, and so may its lock be.
         let keeper = shared.keeper.as_ref().filter(|_| !is_inherited);
         let report = keeper.map(|keeper| keeper.report()).unwrap_or_default();
-        let reach = now.time + rules.max_lead + TRUST;
+        let reach = now.time + rules.max_lead + minter.source.trust();
         let is_leased = keeper.is_some() && word != SEALED;
         let lease_end = if is_leased && word_start <= reach { rules.ticks.start(grant.end) } else { Time(0) };
         let lease_start = rules.ticks.start(report.floor);
@@ -74,7 +75,8 @@ impl Stats {
             is_ready: is_ready && !is_inherited,
             waits: shared.waits.load(Relaxed),
             failed_calls: shared.failed_calls.load(Relaxed),
-            borrowed_ticks: minter.borrowed_ticks(),
+            borrowed_ticks: minter.borrowed_ticks.load(Relaxed),
+            busy_ticks: minter.state.busy_ticks.load(Relaxed),
             rollbacks: minter.state.time.rollbacks(),
             lead: word_start.since(now.time).duration() + now.rollback.duration(),
             layout_last_time: shared.layout.last_time(),
@@ -128,6 +130,21 @@ impl Stats {
     /// Ticks opened ahead of the clock under `max_lead`.
     pub fn borrowed_ticks(&self) -> u64 {
         self.borrowed_ticks
+    }
+
+    /// Ticks in which the node used more than half of its IDs. If this grows, the generator is near its cap,
+    /// though no call may have waited yet: give it a block of nodes.
+    ///
+    /// ```
+    /// use snowmint::{Generator, ManualClock};
+    ///
+    /// let ids = Generator::builder().clock(ManualClock::new(std::time::SystemTime::now())).build(1)?;
+    /// assert_eq!(ids.reserve(3000)?.len(), 3000); // of 4,096
+    /// assert_eq!((ids.stats().busy_ticks(), ids.stats().waits()), (1, 0));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn busy_ticks(&self) -> u64 {
+        self.busy_ticks
     }
 
     /// Times that the wall clock was found 1 ms or more behind an issued ID. Real clocks count for the whole process.

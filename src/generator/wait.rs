@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{
     MintError,
-    clock::{source::Source, units::Micros},
+    clock::{host::Host, units::Micros},
     mint::{error::Refusal, minter::Minter, ticks::Tick},
     sys::time::{self, Instant},
 };
@@ -77,7 +77,7 @@ pub(super) fn block_for(pause: Duration) -> bool {
 /// Returns once `tick` has begun, so that a new generator's first call need not wait. For real clocks.
 ///
 /// On a clock that is stuck or steps back meanwhile, it gives up, and calls then say how long is left.
-pub(super) fn until_tick(minter: &Minter<Source>, tick: Tick) {
+pub(super) fn until_tick(minter: &Minter<Host>, tick: Tick) {
     let left = || minter.rules.ticks.start(tick).since(minter.exact_now().time);
     let (started, limit) = (Instant::now(), 2 * left().duration() + Duration::from_secs(1));
     loop {

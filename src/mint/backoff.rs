@@ -7,28 +7,24 @@
 use crate::sys::time::spin;
 
 const SHORTEST_NANOS: u64 = 64;
+const LONGEST_NANOS: u64 = 4096;
 const GROWTH: u64 = 8;
 /// IDs come faster than this only from a thread that mints flat out.
 const RACING_NANOS_PER_ID: u64 = 32;
 
-#[derive(Clone, Copy, Debug)]
+/// One call's back-off. Most collisions end with an immediate retry.
+#[derive(Debug, Default)]
 pub(crate) struct Backoff {
     /// The first pause after the next loss.
     nanos: u64,
-    longest_nanos: u64,
 }
 
 impl Backoff {
-    /// Favours latency: most collisions end with an immediate retry.
-    pub(crate) const BRIEF: Self = Self { nanos: 0, longest_nanos: 4096 };
-    /// Favours throughput, for calls so cheap that moving the cache line is most of their cost.
-    pub(crate) const LONG: Self = Self { nanos: SHORTEST_NANOS, longest_nanos: 32_768 };
-
     /// `issued` is a count that grows by one with each ID.
     pub(crate) fn lost(&mut self, issued: impl Fn() -> u64) {
         let mut nanos = self.nanos;
-        self.nanos = (nanos * GROWTH).clamp(SHORTEST_NANOS, self.longest_nanos);
-        while (1..=self.longest_nanos).contains(&nanos) {
+        self.nanos = (nanos * GROWTH).clamp(SHORTEST_NANOS, LONGEST_NANOS);
+        while (1..=LONGEST_NANOS).contains(&nanos) {
             let before = issued();
             spin(nanos);
             if issued() - before < nanos / RACING_NANOS_PER_ID {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     clock::{
-        source::BaseClock,
+        host::BaseClock,
         ticker::BEAT,
         units::{Micros, Time},
     },
@@ -66,7 +66,7 @@ impl LeaseHandle {
         } else {
             self.state.seal(&self.rules.geometry)
         };
-        // A `Local` does not look at the word while it has a block, but it does look at the beat.
+        // A `Local` does not look at the word while it has a batch, but it does look at the beat.
         BEAT.disturb();
         end
     }

@@ -1,4 +1,4 @@
-//! Turns a time into IDs. `minter.rs` joins the other files, and is the place to start reading.
+//! Turns a time into IDs. `shortcut.rs` is the common call and `minter.rs` the slow path: start with those.
 //!
 //! The word and the step need no `std`, so `bare::Generator` uses them too.
 
@@ -14,6 +14,8 @@ pub(crate) mod queue;
 #[cfg(feature = "std")]
 pub(crate) mod registry;
 pub(crate) mod sequence;
+#[cfg(feature = "std")]
+pub(crate) mod shortcut;
 #[cfg(feature = "std")]
 pub(crate) mod state;
 pub(crate) mod step;

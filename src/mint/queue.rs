@@ -22,6 +22,26 @@ const SHARE_OF_NEWCOMERS: u64 = 8;
 #[derive(Debug, Default)]
 pub(crate) struct Queue([AtomicU64; RANKS]);
 
+/// Counts the reasons why no call may take the shortcut: one for each call in the queue, and one for a fork.
+/// It lies beside the word, so that the shortcut need not look at the queue.
+#[derive(Debug, Default)]
+pub(crate) struct Holds(AtomicU64);
+
+impl Holds {
+    #[inline(always)]
+    pub(crate) fn any(&self) -> bool {
+        self.0.load(Relaxed) != 0
+    }
+
+    pub(crate) fn add(&self) {
+        self.0.fetch_add(1, Relaxed);
+    }
+
+    fn remove(&self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
 /// A call's standing in the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Turn {
@@ -37,19 +57,15 @@ impl Turn {
 }
 
 impl Queue {
+    /// What a call may take of what it wants, given the others that wait.
     #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.kept_from(0) == 0
-    }
-
-    /// What a call may take, if others wait too.
-    #[inline]
-    pub(crate) fn limit(&self, want: Want, turn: Turn, sequence: &Sequence) -> Option<Want> {
-        (self.kept_from(0) > turn.kept).then(|| {
-            let most = sequence.last - sequence.last / SHARE_OF_NEWCOMERS;
-            let count = if turn == Turn::NEWCOMER { want.count } else { want.count.min(turn.kept) };
-            Want { count, spare: want.spare.max(self.kept_from(turn.rank).min(most)) }
-        })
+    pub(crate) fn limit(&self, want: Want, turn: Turn, sequence: &Sequence) -> Want {
+        if self.kept_from(0) <= turn.kept {
+            return want;
+        }
+        let most = sequence.last - sequence.last / SHARE_OF_NEWCOMERS;
+        let count = if turn == Turn::NEWCOMER { want.count } else { want.count.min(turn.kept) };
+        Want { count, spare: want.spare.max(self.kept_from(turn.rank).min(most)) }
     }
 
     #[inline]
@@ -62,14 +78,15 @@ impl Queue {
 #[derive(Debug)]
 pub(crate) struct Place<'a> {
     queue: &'a Queue,
+    holds: &'a Holds,
     needs: u64,
     pub(crate) turn: Turn,
 }
 
 impl<'a> Place<'a> {
     /// For a call that wants `count` IDs. It keeps nothing back until `move_up`.
-    pub(crate) fn new(queue: &'a Queue, count: u64, sequence: &Sequence) -> Self {
-        Self { queue, needs: count.min(sequence.last / SHARE_OF_A_CALL + 1), turn: Turn::NEWCOMER }
+    pub(crate) fn new(queue: &'a Queue, holds: &'a Holds, count: u64, sequence: &Sequence) -> Self {
+        Self { queue, holds, needs: count.min(sequence.last / SHARE_OF_A_CALL + 1), turn: Turn::NEWCOMER }
     }
 
     /// The call is about to wait for one more tick.
@@ -77,6 +94,7 @@ impl<'a> Place<'a> {
         if let Some(higher) = self.queue.0.get(self.turn.rank) {
             // Added before it is taken away, so that the IDs are kept throughout.
             higher.fetch_add(self.needs, Relaxed);
+            self.holds.add();
             self.leave_rank();
             self.turn = Turn { rank: self.turn.rank + 1, kept: self.needs };
         }
@@ -85,6 +103,7 @@ impl<'a> Place<'a> {
     fn leave_rank(&self) {
         if let Some(index) = self.turn.rank.checked_sub(1) {
             self.queue.0[index].fetch_sub(self.needs, Relaxed);
+            self.holds.remove();
         }
     }
 }

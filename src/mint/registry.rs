@@ -15,8 +15,8 @@ use super::{
 };
 use crate::{
     clock::{
-        counter::TRUST,
-        source::BaseClock,
+        host::BaseClock,
+        ticker::BEAT,
         units::{Micros, Time},
     },
     layout::geometry::{Geometry, max_of},
@@ -34,8 +34,8 @@ pub(crate) enum Conflict {
     Leased(RangeInclusive<u64>),
     /// A layout that differs only in its tag has used these nodes of its own, whose IDs can be the same.
     OtherTag(RangeInclusive<u64>),
-    /// The first generator with these nodes had this `max_lead`, which is smaller.
-    SmallerLead(Micros),
+    /// The first generator with these nodes had less of this setting, and a restart waits for no more than that.
+    Exceeds { setting: &'static str, asked: Micros, first: Micros },
 }
 
 /// Kept for the life of the process, so that a later generator goes on where an earlier one stopped.
@@ -43,6 +43,7 @@ struct Fixed {
     state: SharedState,
     last_node: u64,
     max_lead: Micros,
+    trust: Micros,
     owner: Process,
 }
 
@@ -63,10 +64,22 @@ struct Registry {
     ended: BTreeMap<(Geometry, u64, u64), Tick>,
 }
 
+static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { fixed: BTreeMap::new(), leased: Vec::new(), ended: BTreeMap::new() });
+
 fn with_registry<T>(work: impl FnOnce(&mut Registry) -> T) -> T {
-    static REGISTRY: Mutex<Registry> =
-        Mutex::new(Registry { fixed: BTreeMap::new(), leased: Vec::new(), ended: BTreeMap::new() });
+    fork::call_in_child(close_shortcuts);
     fork::uninterrupted(|| work(&mut REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)))
+}
+
+/// Sends every call in a forked child to the slow path, which refuses it. Each state on a real clock is registered
+/// before it can mint, and on other clocks there is no shortcut.
+fn close_shortcuts() {
+    let registry = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+    registry.fixed.values().flat_map(BTreeMap::values).for_each(|entry| entry.state.holds.add());
+    registry.leased.iter().filter_map(|lease| lease.state.upgrade()).for_each(|state| state.holds.add());
+    BEAT.rest();
+    BEAT.disturb();
 }
 
 /// Layouts that differ only in the width of `time` make the same IDs.
@@ -162,6 +175,7 @@ impl Registry {
 /// process with the same settings could have used them.
 pub(crate) fn enter_fixed(
     rules: &Rules,
+    trust: Micros,
     node: u64,
     clock: &BaseClock,
 ) -> Result<(SharedState, Option<Tick>), Conflict> {
@@ -178,22 +192,25 @@ pub(crate) fn enter_fixed(
         }
         let after_leases = registry.end_of_leases(space, &nodes);
         if let Some((used, entry)) = registry.fixed_within(space, &nodes).next() {
+            let exceeds = |setting, asked, first| Err(Conflict::Exceeds { setting, asked, first });
             return match entry {
                 _ if entry.owner != owner => Err(Conflict::Parent(node.max(*used.start()))),
                 _ if used != nodes => Err(Conflict::Overlap(used)),
-                _ if entry.max_lead < rules.max_lead => Err(Conflict::SmallerLead(entry.max_lead)),
+                _ if rules.max_lead > entry.max_lead => exceeds("max_lead", rules.max_lead, entry.max_lead),
+                _ if trust > entry.trust => exceeds("trust_counter", trust, entry.trust),
                 _ => {
                     entry.state.raise(&rules.geometry, after_leases);
                     Ok((entry.state.clone(), None))
                 }
             };
         }
-        let floor = rules.ticks.at(sample.wall + rules.max_lead + TRUST).map_or(rules.ticks.end, Tick::next);
+        let floor = rules.ticks.at(sample.wall + rules.max_lead + trust).map_or(rules.ticks.end, Tick::next);
         let state = NodeState::new(&rules.geometry, Grant::forever(&rules.geometry, node), true);
         state.raise(&rules.geometry, floor.max(after_leases));
         // The earlier process may have issued IDs up to now, so from here on a step back is ridden out.
         state.time.remember(&state.time.measure(|| sample));
-        let entry = Fixed { state: state.clone(), last_node: *nodes.end(), max_lead: rules.max_lead, owner };
+        let entry =
+            Fixed { state: state.clone(), last_node: *nodes.end(), max_lead: rules.max_lead, trust, owner };
         registry.fixed.entry(space).or_default().insert(node, entry);
         Ok((state, Some(floor)))
     })

@@ -38,7 +38,6 @@ pub(crate) struct Claim {
 /// | time | run 2: seq | rest of the node | run 1 | tag | run 0 |
 /// ```
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
 pub(crate) struct Sequence {
     /// The difference between two IDs that follow each other in the lowest run.
     pub(crate) stride: u64,
@@ -99,12 +98,18 @@ impl Sequence {
         })
     }
 
-    /// `after` for one ID, in fewer instructions. It also gives `None` at the end of the lowest run.
+    /// Whether `id` is in the upper half of its tick's IDs.
     #[cfg(feature = "std")]
     #[inline]
-    pub(crate) fn successor(&self, word: u64) -> Option<u64> {
-        let next = word.wrapping_add(self.stride);
-        (next & self.runs[0] != 0 && next != SEALED).then_some(next)
+    pub(crate) fn is_past_half(&self, id: u64) -> bool {
+        id >> self.mask().ilog2() & 1 == 1
+    }
+
+    /// The bits that the shortcut counts in. It gives up when they are all set: at the end of the lowest run, and
+    /// half-way through a tick, so that the slow path can count busy ticks at no cost to other calls.
+    #[cfg(feature = "std")]
+    pub(crate) fn quick_run(&self) -> u64 {
+        self.runs[0] & !(1 << self.mask().ilog2())
     }
 
     /// How many IDs lie a stride apart, from `id` on.

@@ -11,42 +11,57 @@ use std::sync::{
 use crossbeam_utils::CachePadded;
 
 use super::{
-    queue::Queue,
+    queue::{Holds, Queue},
     sequence::{EMPTY, SEALED},
     step::{Grant, Situation},
     ticks::Tick,
     word::LastId,
 };
 use crate::{
-    clock::monotonic_wall::{MonotonicWall, Now},
-    layout::geometry::{Geometry, max_of},
+    clock::{
+        monotonic_wall::{MonotonicWall, Now},
+        source::Anchor,
+    },
+    layout::geometry::Geometry,
     sys::sync::AtomicU64,
 };
 
 /// Padded, so that swaps of the word do not slow down whatever lies beside it.
 pub(crate) type SharedState = Arc<CachePadded<NodeState>>;
 
-/// The fields are in order of use, so that opening a tick touches one cache line.
+/// The shortcut uses the first 64 bytes, which are one cache line: everything up to the first fields of `time`.
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct NodeState {
     pub(crate) word: LastId,
-    /// The `Grant`, in one value so that a node is never paired with another node's end.
-    grant: AtomicU64,
-    pub(crate) queue: Queue,
+    /// The `Grant`, in one value so that a node is never paired with another node's end. It is the ID with
+    /// sequence number 1 in the grant's last tick, so a tick may be opened if its first ID is less. With no tick
+    /// granted, it is the node's ID with time 0 and sequence number 0.
+    limit: AtomicU64,
+    pub(crate) holds: Holds,
+    pub(crate) anchor: Anchor,
     pub(crate) time: MonotonicWall,
-    /// What the word was last raised to. It only decides where a spread sequence starts.
+    pub(crate) queue: Queue,
+    /// What the word was last raised to. A word that is no greater is not an issued ID.
     skipped_to: atomic::AtomicU64,
+    /// The largest `max_lead` of the node's generators, in microseconds.
+    pub(crate) largest_lead: atomic::AtomicU64,
+    /// Ticks in which more than half of the IDs were used.
+    pub(crate) busy_ticks: atomic::AtomicU64,
 }
 
 impl NodeState {
     pub(crate) fn new(geometry: &Geometry, grant: Grant, is_os_clock: bool) -> SharedState {
         let state = Self {
             word: LastId(AtomicU64::new(EMPTY)),
-            grant: AtomicU64::new(0),
-            skipped_to: atomic::AtomicU64::new(EMPTY),
-            queue: Queue::default(),
+            limit: AtomicU64::new(0),
+            holds: Holds::default(),
+            anchor: Anchor::default(),
             time: MonotonicWall::new(is_os_clock),
+            queue: Queue::default(),
+            skipped_to: EMPTY.into(),
+            largest_lead: 0.into(),
+            busy_ticks: 0.into(),
         };
         state.set_grant(geometry, grant);
         Arc::new(CachePadded::new(state))
@@ -58,16 +73,21 @@ impl NodeState {
         Situation { word, is_skipped, grant, time: now.time, rollback: now.rollback }
     }
 
-    #[inline]
-    pub(crate) fn grant(&self, geometry: &Geometry) -> Grant {
+    #[inline(always)]
+    pub(crate) fn limit(&self) -> u64 {
         // Acquire pairs with `set_grant`: a swap under this grant comes after the raise that preceded it.
-        let packed = self.grant.load(Acquire);
-        Grant { node: packed & max_of(geometry.node_bits()), end: Tick(packed >> geometry.node_bits()) }
+        self.limit.load(Acquire)
     }
 
-    pub(crate) fn set_grant(&self, geometry: &Geometry, grant: Grant) {
-        // An end may need one bit more than `time` has. It fits, since `seq` has one bit at least.
-        self.grant.store((grant.end.0 << geometry.node_bits()) + grant.node, Release);
+    #[inline]
+    pub(crate) fn grant(&self, geometry: &Geometry) -> Grant {
+        let limit = self.limit();
+        Grant { node: geometry.node_of(limit), end: Tick(geometry.tick_of(limit) + geometry.seq_of(limit)) }
+    }
+
+    pub(crate) fn set_grant(&self, geometry: &Geometry, Grant { node, end }: Grant) {
+        let last = end.0.saturating_sub(1).min(geometry.tick_of(u64::MAX));
+        self.limit.store(geometry.pack(last, node, (end.0 > 0).into()), Release);
     }
 
     /// Moves to a node whose ticks below `floor` may belong to someone else.
@@ -81,7 +101,14 @@ impl NodeState {
         let Some(last_skipped) = floor.0.checked_sub(1) else { return };
         let id = geometry.last_id_of(last_skipped).min(SEALED - 1);
         self.skipped_to.fetch_max(id, Relaxed);
-        self.word.0.fetch_max(id, Relaxed);
+        self.word.0.fetch_max(id, Release);
+    }
+
+    /// The word's tick, if an ID was issued in it.
+    pub(crate) fn issued_tick(&self, geometry: &Geometry) -> Option<Tick> {
+        // Acquire pairs with `raise`: whoever sees a raised word also sees that it was raised.
+        let word = self.word.0.load(Acquire);
+        (word > self.skipped_to.load(Relaxed) && word != SEALED).then(|| Tick(geometry.tick_of(word)))
     }
 
     /// Ends minting for good. Returns the end of the ticks in use, to the first caller alone.

@@ -12,7 +12,6 @@ use crate::{
 
 /// The settings that a step depends on.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
 pub(crate) struct Rules {
     pub(crate) sequence: Sequence,
     pub(crate) ticks: Ticks,
@@ -105,26 +104,6 @@ impl Rules {
             return Err(Refusal::LeaseExpired { node: at.grant.node });
         }
         Ok(self.open(tick, at, want))
-    }
-
-    /// A shortcut through `step` for one ID: the first of the tick that is `due`, or the word's successor.
-    /// It gives what `step` would, or `None` where more has to be decided. Only for rules that `are_plain`.
-    #[cfg(feature = "std")]
-    #[inline(always)]
-    pub(crate) fn step_plainly(&self, word: u64, grant: Grant, due: Tick) -> Option<u64> {
-        if due < self.first_tick || due >= grant.end {
-            return None;
-        }
-        if due > self.tick_of(word) {
-            return Some(self.geometry.pack(due.0, grant.node, 0));
-        }
-        self.sequence.successor(word).filter(|_| word != EMPTY)
-    }
-
-    #[cfg(feature = "std")]
-    #[inline(always)]
-    pub(crate) fn are_plain(&self) -> bool {
-        !self.spread && self.max_rollback == Micros::MAX
     }
 
     /// Whether a tick that has not begun may be borrowed.

@@ -23,21 +23,40 @@ impl Tick {
 /// When a layout's ticks begin.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ticks {
-    epoch: Time,
+    pub(crate) rate: TickRate,
     length: Micros,
-    /// 2^64 over `length`, rounded down.
-    reciprocal: u64,
     /// The first tick that the `time` field cannot hold.
     pub(crate) end: Tick,
 }
 
+/// What it takes to find a time's tick.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TickRate {
+    epoch: Time,
+    /// 2^(64 + `shift`) over the tick's length, rounded up. With all of its 64 bits in use, multiplying by it
+    /// gives the exact quotient of any number below 2^63.
+    reciprocal: u64,
+    shift: u32,
+}
+
+impl TickRate {
+    /// For a time that is not before the epoch. The tick may be past the layout's last.
+    #[inline(always)]
+    pub(crate) fn tick_at(&self, time: Time) -> Tick {
+        let product = u128::from(time.0 - self.epoch.0) * u128::from(self.reciprocal);
+        Tick((product >> 64) as u64 >> self.shift)
+    }
+}
+
 impl Ticks {
     pub(crate) const fn of(geometry: &Geometry) -> Self {
+        // A multiple of 1,000 is no power of two, whose reciprocal would need 65 bits.
         let length = geometry.tick_ms * 1000;
+        let shift = length.ilog2();
+        let reciprocal = (1_u128 << (64 + shift)).div_ceil(length as u128) as u64;
         Self {
-            epoch: Time(geometry.epoch_ms * 1000),
+            rate: TickRate { epoch: Time(geometry.epoch_ms * 1000), reciprocal, shift },
             length: Micros(length),
-            reciprocal: u64::MAX / length,
             end: Tick(geometry.last_tick() + 1),
         }
     }
@@ -45,30 +64,20 @@ impl Ticks {
     /// Saturates far past the last tick.
     #[inline]
     pub(crate) fn start(&self, tick: Tick) -> Time {
-        self.epoch + Micros(tick.0.saturating_mul(self.length.0))
+        self.rate.epoch + Micros(tick.0.saturating_mul(self.length.0))
     }
 
     #[inline]
     pub(crate) fn at(&self, time: Time) -> Result<Tick, Refusal> {
-        if time < self.epoch {
-            return Err(Refusal::BeforeEpoch { now: time.timestamp(), epoch: self.epoch.timestamp() });
+        if time < self.rate.epoch {
+            return Err(Refusal::BeforeEpoch { now: time.timestamp(), epoch: self.rate.epoch.timestamp() });
         }
-        self.at_with_rest(time).map(|(tick, _)| tick).ok_or_else(|| self.ended(time))
-    }
-
-    /// The tick, and the time that is left of it. `None` outside the layout's range.
-    #[inline(always)]
-    pub(crate) fn at_with_rest(&self, time: Time) -> Option<(Tick, Micros)> {
-        let since = time.0.checked_sub(self.epoch.0)?;
-        // The reciprocal is a little too small, so this is the quotient or one less.
-        let estimate = ((u128::from(since) * u128::from(self.reciprocal)) >> 64) as u64;
-        let tick = Tick(estimate + u64::from(since - estimate * self.length.0 >= self.length.0));
-        (tick < self.end).then_some((tick, Micros(tick.next().0 * self.length.0 - since)))
+        Some(self.rate.tick_at(time)).filter(|tick| *tick < self.end).ok_or_else(|| self.ended(time))
     }
 
     #[inline]
     pub(crate) fn ended(&self, now: Time) -> Refusal {
-        let last_ms = self.epoch.0 / 1000 + self.end.0 * (self.length.0 / 1000) - 1;
+        let last_ms = self.rate.epoch.0 / 1000 + self.end.0 * (self.length.0 / 1000) - 1;
         Refusal::RangeEnded { now: now.timestamp(), last: Timestamp::from_unix_ms(last_ms) }
     }
 }

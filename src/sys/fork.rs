@@ -58,28 +58,25 @@ pub(crate) fn once<T>(cell: &OnceLock<T>, init: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| uninterrupted(|| cell.get_or_init(init)))
 }
 
-/// Has every forked child call `handler`, which may touch nothing but atomics. There is room for one.
+/// Has every forked child call `handler`, which must not allocate, and may take no lock but those that are
+/// only ever held in `uninterrupted`. There is room for one.
 pub(crate) fn call_in_child(handler: fn()) {
     once(&IN_CHILD, || handler);
 }
 
 #[cfg(unix)]
-#[allow(unsafe_code)]
 mod os {
     use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
     use super::{FORKS_UNDER_WAY, GENERATION, IN_CHILD, SECTIONS_OPEN};
+    use crate::sys::raw;
 
     /// Not a `Once`, which a fork could leave stuck. Racing threads may each register the handlers,
     /// and running them twice is harmless.
     pub(super) fn watch_forks() {
         static WATCHING: AtomicBool = AtomicBool::new(false);
         if !WATCHING.load(SeqCst) {
-            // SAFETY: the handlers are `extern "C"` functions that live as long as the library, do not
-            // unwind, and touch only atomics in the child, as POSIX requires there.
-            let status = unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
-            // The one failure is ENOMEM, on which the rest of std aborts too.
-            assert_eq!(status, 0, "out of memory while registering fork handlers");
+            raw::around_forks(before, in_parent, in_child);
             WATCHING.store(true, SeqCst);
         }
     }

@@ -4,6 +4,8 @@
 pub(crate) mod events;
 #[cfg(feature = "std")]
 pub(crate) mod fork;
+#[cfg(feature = "std")]
+pub(crate) mod raw;
 pub(crate) mod sync;
 #[cfg(feature = "std")]
 pub(crate) mod time;

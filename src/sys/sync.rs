@@ -2,8 +2,6 @@
 
 #[cfg(not(snowmint_loom))]
 pub(crate) use core::sync::atomic::AtomicU64;
-#[cfg(all(not(snowmint_loom), feature = "std"))]
-pub(crate) use std::thread;
 
 #[cfg(snowmint_loom)]
-pub(crate) use loom::{sync::atomic::AtomicU64, thread};
+pub(crate) use loom::sync::atomic::AtomicU64;

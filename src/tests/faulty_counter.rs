@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex};
 use crate::{
     Layout,
     clock::{
-        counter::{CounterClock, Machine},
-        reading::{Mark, Reading, Sample, Stamp, TimeSource},
+        beat::Beat,
+        machine::{Machine, Sample},
+        source::{Counter, DEFAULT_TRUST, FRACTION_BITS, Source},
         units::{Micros, Time},
     },
     mint::{
-        backoff::Backoff,
         error::Refusal,
         minter::Minter,
         state::NodeState,
@@ -20,6 +20,7 @@ use crate::{
 
 const MS: i64 = 1_000_000;
 const HOUR: i64 = 3_600_000 * MS;
+const LONGEST_TRUST: Micros = Micros(1_000_000);
 /// An x86 processor, Apple's ARM, and the slowest that ARM recommends.
 const MEGAHERTZ: [i64; 3] = [3000, 24, 1];
 
@@ -35,7 +36,6 @@ struct Hardware {
     /// How long the thread is preempted just before and just after its next read of the wall clock.
     preemption: (i64, i64),
     os_reads: u64,
-    counter_reads: u64,
 }
 
 impl Hardware {
@@ -56,19 +56,14 @@ impl Simulated {
 }
 
 impl Machine for Simulated {
-    fn count(&self) -> u64 {
+    fn count(&self, _: bool) -> u64 {
         self.with(|hardware| {
-            hardware.counter_reads += 1;
             hardware.pass(10);
             (hardware.counted * hardware.megahertz / 1000) as u64
         })
     }
 
-    fn counts_per_ms(&self) -> u64 {
-        self.with(|hardware| hardware.megahertz as u64 * 1000)
-    }
-
-    fn wall(&self) -> Time {
+    fn os_wall(&self) -> Time {
         self.with(|hardware| {
             let (before, after) = std::mem::take(&mut hardware.preemption);
             hardware.os_reads += 1;
@@ -78,30 +73,18 @@ impl Machine for Simulated {
             Time(wall as u64 / 1000)
         })
     }
-}
 
-struct SimulatedSource(CounterClock<Simulated>, Simulated);
-
-impl TimeSource for SimulatedSource {
-    fn check(&self, stamp: Stamp) -> Result<(), Mark> {
-        self.0.check(stamp)
+    fn beat(&self) -> &Beat {
+        unreachable!("there is no ticker here")
     }
 
-    fn read(&self, mark: Mark) -> Reading {
-        self.0.read(mark)
-    }
-
-    fn read_exact(&self) -> Reading {
-        self.0.read_exact()
+    fn wall(&self) -> Time {
+        self.os_wall()
     }
 
     fn sample(&self) -> Sample {
-        let monotonic = || self.1.with(|hardware| Micros(hardware.monotonic as u64 / 1000));
-        Sample { before: monotonic(), wall: self.1.wall(), after: monotonic() }
-    }
-
-    fn stamp(&self, mark: Mark, span: Micros) -> Stamp {
-        self.0.stamp(mark, span)
+        let monotonic = || self.with(|hardware| Micros(hardware.monotonic as u64 / 1000));
+        Sample { before: monotonic(), wall: self.wall(), after: monotonic() }
     }
 
     fn is_inherited(&self) -> bool {
@@ -111,14 +94,18 @@ impl TimeSource for SimulatedSource {
 
 struct Rig {
     machine: Simulated,
-    minter: Minter<SimulatedSource>,
+    minter: Minter<Simulated>,
     last: u64,
-    /// Calls that needed no more than the stamp.
+    /// Calls that the shortcut served.
     quick_calls: u64,
 }
 
 impl Rig {
     fn new(megahertz: i64, rate_error: f64, max_rollback: Micros) -> Self {
+        Self::trusting(DEFAULT_TRUST, megahertz, rate_error, max_rollback)
+    }
+
+    fn trusting(trust: Micros, megahertz: i64, rate_error: f64, max_rollback: Micros) -> Self {
         let hardware = Hardware {
             monotonic: HOUR,
             wall: 1_750_000_000_000 * MS,
@@ -127,14 +114,14 @@ impl Rig {
             megahertz,
             preemption: (0, 0),
             os_reads: 0,
-            counter_reads: 0,
         };
         let machine = Simulated(Arc::new(Mutex::new(hardware)));
         let geometry = Layout::DEFAULT.geometry;
         let state = NodeState::new(&geometry, Grant::forever(&geometry, 1), false);
-        let source = SimulatedSource(CounterClock::new(machine.clone()), machine.clone());
+        let micros_per_count = (1 << FRACTION_BITS) / megahertz as u64;
+        let source = Source::Counter(Counter { micros_per_count, trust: trust.0 as u32, is_register: true });
         let minter =
-            Minter::new(source, Rules { max_rollback, ..Rules::new(geometry, 0) }, state, Backoff::BRIEF);
+            Minter::new(machine.clone(), source, Rules { max_rollback, ..Rules::new(geometry, 0) }, state);
         let mut rig = Self { machine, minter, last: 0, quick_calls: 0 };
         rig.mint_after(0).unwrap();
         rig
@@ -151,8 +138,9 @@ impl Rig {
     /// Lets time pass, mints, and returns the ID's lead over the wall clock in whole milliseconds.
     fn mint_after(&mut self, nanos: i64) -> Result<i64, Refusal> {
         self.machine.with(|hardware| hardware.pass(nanos));
-        let quick = self.minter.next_in_open_tick().inspect(|_| self.quick_calls += 1);
-        let id = quick.or_else(|miss| self.minter.next_after(miss))?;
+        let shortcut = self.minter.shortcut();
+        let quick = shortcut.next(&self.machine).inspect(|_| self.quick_calls += 1);
+        let id = quick.or_else(|miss| self.minter.next_after(&shortcut, miss))?;
         assert!(id > std::mem::replace(&mut self.last, id));
         let geometry = Layout::DEFAULT.geometry;
         Ok(geometry.start_ms(geometry.tick_of(id)) as i64 - self.machine.with(|hardware| hardware.wall) / MS)
@@ -209,24 +197,55 @@ fn a_slow_counter_that_drifts_keeps_the_quick_path() {
 }
 
 #[test]
-fn the_stamp_stays_fresh_for_the_rest_of_the_tick() {
-    let mut rig = Rig::healthy();
-    rig.mint_after(3 * MS + 100_000).unwrap();
-    rig.machine.with(|hardware| hardware.pass(850_000));
-    assert!(rig.minter.next_in_open_tick().is_ok());
-    rig.machine.with(|hardware| hardware.pass(100_000));
-    assert!(rig.minter.next_in_open_tick().is_err());
+fn at_every_pace_the_shortcut_serves_and_asks_the_os_once_a_trust() {
+    let (short, long) = (DEFAULT_TRUST, LONGEST_TRUST);
+    for (trust, gap, expected_reads) in [(short, MS / 2, 250), (short, 10 * MS, 1000), (long, 10 * MS, 10)] {
+        let mut rig = Rig::trusting(trust, MEGAHERTZ[0], 50e-6, Micros::MAX);
+        rig.machine.with(|hardware| hardware.os_reads = 0);
+        rig.quick_calls = 0;
+        assert!((0..1000).all(|_| rig.mint_after(gap + 1000).unwrap().abs() <= 1));
+        assert_eq!((rig.machine.with(|hardware| hardware.os_reads), rig.quick_calls), (expected_reads, 1000));
+    }
 }
 
 #[test]
-fn calls_far_apart_ask_the_os_once_and_skip_the_counter_until_they_come_closer() {
-    let mut rig = Rig::healthy();
-    rig.mint_after(10 * MS).unwrap();
-    rig.machine.with(|hardware| (hardware.os_reads, hardware.counter_reads) = (0, 0));
-    assert!((0..100).all(|_| rig.mint_after(10 * MS) == Ok(0)));
-    assert_eq!(rig.machine.with(|hardware| (hardware.os_reads, hardware.counter_reads)), (100, 0));
-    assert!((0..100).all(|_| rig.mint_after(1000) == Ok(0)));
-    assert_eq!(rig.quick_calls, 99);
+fn a_long_trust_bounds_how_far_a_faulty_counter_runs_ahead() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut rig = Rig::trusting(LONGEST_TRUST, MEGAHERTZ[0], 0.0, Micros::MAX);
+    let mut furthest = 0;
+    for _ in 0..300 {
+        rig.machine.with(|hardware| hardware.counted += rng.i64(-500 * MS..1500 * MS));
+        for _ in 0..rng.u32(10..5000) {
+            match rig.mint_after(70_000) {
+                Ok(lead) => furthest = furthest.max(lead),
+                Err(Refusal::Exhausted { wait, .. }) => assert!(wait <= Micros(3000), "{wait:?}"),
+                Err(other) => panic!("{other:?}"),
+            }
+        }
+    }
+    assert!((900..=1000).contains(&furthest), "{furthest} ms");
+}
+
+#[test]
+fn a_long_trust_follows_a_suspend_when_it_ends() {
+    let mut rig = Rig::trusting(LONGEST_TRUST, MEGAHERTZ[0], 0.0, Micros::MAX);
+    rig.machine.with(|hardware| hardware.wall += HOUR);
+    assert_eq!(rig.mint_after(990 * MS + MS / 2), Ok(-3_600_000));
+    rig.leads_during(11 * MS);
+    rig.assert_on_time();
+}
+
+#[test]
+fn a_step_back_within_a_long_trust_does_not_stop_minting() {
+    for step in [500 * MS, HOUR] {
+        let mut rig = Rig::trusting(LONGEST_TRUST, MEGAHERTZ[0], 0.0, Micros::MAX);
+        rig.machine.with(|hardware| hardware.wall -= step);
+        rig.leads_during(990 * MS);
+        // 2 million IDs a second. Time goes on from at most 2 ms before the newest ID's tick.
+        let refused = (0..100_000).filter(|_| rig.mint_after(500).is_err()).count();
+        assert!(refused < 8000, "{refused} calls were refused after a step of {step} ns");
+        assert_eq!(rig.rollbacks(), 1);
+    }
 }
 
 #[test]

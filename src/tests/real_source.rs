@@ -1,4 +1,4 @@
-//! The real counter and ticker give stamps that are fresh, and then are not.
+//! The real counter is quanta's, and keeps real time.
 
 use std::{
     thread,
@@ -8,43 +8,40 @@ use std::{
 use crate::{
     SystemClock,
     clock::{
-        counter::{CounterClock, Quanta},
-        reading::{Mark, Stamp, TimeSource},
-        source::{BaseClock, Source},
-        units::Micros,
+        host::{self, BaseClock, Host},
+        machine::Machine,
+        source::DEFAULT_TRUST,
     },
+    sys::{raw, time},
 };
 
-/// Retries, because a preemption can spoil any one attempt.
-fn sooner_or_later(mut holds: impl FnMut() -> bool) -> bool {
-    let start = Instant::now();
-    std::iter::repeat_with(&mut holds).find(|held| *held || start.elapsed() > Duration::from_secs(5))
-        == Some(true)
-}
-
 #[test]
-fn stamps_are_fresh_at_first_and_stale_later() {
-    for (clock, ticker) in [(None, false), (None, true), (Some(BaseClock::new(SystemClock)), true)] {
-        let source = Source::new(clock, ticker);
-        assert_eq!(source.has_ticker(), ticker);
-        let mut stamp = Stamp::STALE;
-        assert!(sooner_or_later(|| {
-            stamp = source.stamp(source.read(Mark::NONE).mark, Micros(1000));
-            source.check(stamp).is_ok()
-        }));
-        assert!(sooner_or_later(|| source.check(stamp).is_err()));
+fn the_register_is_read_exactly_where_quanta_reads_it() {
+    let (quanta, counter) = (quanta::Clock::new(), host::counter(DEFAULT_TRUST));
+    // Without a counter in the processor, quanta counts nanoseconds and has nothing to scale.
+    let quanta_scales = quanta.scaled(0) != quanta.scaled(1000) - Duration::from_nanos(1000);
+    assert!(counter.is_register || !quanta_scales);
+    let machine = Host::new(BaseClock::new(SystemClock));
+    for is_register in [counter.is_register, false] {
+        assert!((0..1000).all(|_| [quanta.raw(), machine.count(is_register), quanta.raw()].is_sorted()));
     }
 }
 
 #[test]
 fn the_counter_is_scaled_to_real_time() {
-    let counter = CounterClock::new(Quanta::new());
-    let is_fresh_after = |valid_micros, waited| {
-        let stamp = counter.stamp(counter.read_exact().mark, Micros(valid_micros));
-        thread::sleep(Duration::from_micros(waited));
-        counter.check(stamp).is_ok()
-    };
-    assert!(sooner_or_later(|| is_fresh_after(2000, 1000)));
-    assert!(!is_fresh_after(1000, 1500));
-    assert_eq!(counter.stamp(Mark::NONE, Micros(1000)), Stamp::STALE);
+    let (counter, machine) = (host::counter(DEFAULT_TRUST), Host::new(BaseClock::new(SystemClock)));
+    let micros = || counter.micros(machine.count(counter.is_register));
+    let (outer, start, inner) = (Instant::now(), micros(), Instant::now());
+    thread::sleep(Duration::from_millis(50));
+    let (least, counted, most) = (inner.elapsed(), micros() - start, outer.elapsed());
+    assert!(
+        (least.mul_f64(0.98)..most.mul_f64(1.02)).contains(&Duration::from_micros(counted)),
+        "{counted} µs"
+    );
+}
+
+#[test]
+fn the_c_library_gives_the_time_that_std_gives() {
+    let std = || time::wall().as_micros() as u64;
+    assert!([std(), raw::wall_micros(), std()].is_sorted());
 }

@@ -48,37 +48,36 @@ fn the_budget_starts_anew_only_when_the_awaited_tick_was_drained() {
 }
 
 #[test]
-fn a_beat_gives_its_time_until_the_thread_is_gone() {
-    let (beat, thread) = (Beat(AtomicU64::new(Beat::NO_THREAD)), thread::current());
-    let read = || beat.read(beat.mark(), &thread).map(|reading| (reading.wall, reading.mark == beat.mark()));
-    assert_eq!(read(), None);
-    assert!(!beat.pulse(Time(5000)));
-    assert_eq!(read(), Some((Time(5000), true)));
+fn a_beat_gives_its_time_unless_the_thread_asks_or_rests() {
+    let beat = Beat(AtomicU64::new(Beat::NO_THREAD));
+    assert_eq!(beat.time(), None);
+    beat.pulse(Time(5000));
+    assert_eq!(beat.time(), Some(Time(5000)));
 
     beat.ask();
-    assert!(beat.pulse(Time(6000)) && beat.pulse(Time(7000)), "the question stands until a caller reads");
-    assert_eq!(read(), Some((Time(7000), true)));
-    assert!(!beat.pulse(Time(8000)));
+    beat.pulse(Time(6000));
+    assert_eq!((beat.is_asking(), beat.time()), (true, None), "the question stands until a caller answers");
+    beat.answer();
+    assert_eq!((beat.is_asking(), beat.time()), (false, Some(Time(6000))));
 
-    for change in [Beat::disturb, Beat::halt, Beat::halt] {
+    for change in [Beat::disturb, Beat::rest, Beat::disturb] {
         let before = beat.mark();
         change(&beat);
         assert_ne!(beat.mark(), before);
     }
-    assert_eq!(read(), None);
+    assert_eq!(beat.time(), None);
 }
 
 #[test]
 fn a_loser_stays_away_only_while_the_word_races() {
-    let pauses = |mut backoff: Backoff, ids_per_look: u64| {
+    let pauses = |ids_per_look: u64| {
+        let mut backoff = Backoff::default();
         [(); 3].map(|()| {
             let looks = Cell::new(0);
             backoff.lost(|| looks.replace(looks.get() + 1) * ids_per_look);
             looks.get() / 2
         })
     };
-    assert_eq!(pauses(Backoff::BRIEF, 1), [0, 1, 1]);
-    assert_eq!(pauses(Backoff::BRIEF, 5000), [0, 3, 2]);
-    assert_eq!(pauses(Backoff::LONG, 2), [2, 1, 1]);
-    assert_eq!(pauses(Backoff::LONG, 5000), [4, 3, 2]);
+    assert_eq!(pauses(1), [0, 1, 1]);
+    assert_eq!(pauses(5000), [0, 3, 2]);
 }

@@ -3,7 +3,7 @@
 use std::{error::Error, sync::Barrier, thread};
 
 use snowmint::{
-    Generator, Layout, MintError, MintErrorKind,
+    Generator, Layout, MintErrorKind,
     global::{self, GlobalErrorKind},
     lease::{self, Lease, MemoryStore, Namespace},
     testing,
@@ -66,7 +66,7 @@ fn the_generators_own_error_comes_through() {
     let error = global::next_id().unwrap_err();
     assert_eq!(error.kind(), GlobalErrorKind::Mint);
     assert_eq!(error.mint_error().unwrap().kind(), MintErrorKind::Released);
-    assert!(error.source().unwrap().is::<MintError>());
+    assert!(error.source().is_none(), "the message has the cause already");
 }
 
 fn one_of_many_racing_installs_wins() {

@@ -159,7 +159,7 @@ fn wrong_settings_are_named() {
         (builder().lease(quick(&store).window(ms(99))), LeaseErrorKind::Settings, &["99ms", "100ms"]),
         (builder().max_lead(ms(300)).lease(quick(&store)), LeaseErrorKind::Settings, &["max_lead 300ms"]),
         (builder().lease(quick(&store).node(6)), LeaseErrorKind::Settings, &["node 6", "4 to 5"]),
-        (builder().after(far_ahead).lease(quick(&store)), LeaseErrorKind::Clock, &["ahead of the clock"]),
+        (builder().after(far_ahead).lease(quick(&store)), LeaseErrorKind::Clock, &["in the future"]),
         (builder().lease(MemoryStore::new()), LeaseErrorKind::NoNamespace, &["no namespace", "initialise"]),
     ];
     for (result, kind, expected) in cases {

@@ -253,12 +253,44 @@ fn after_gives_greater_ids_with_our_own_node() {
 }
 
 #[test]
+fn after_an_id_of_another_layout_the_error_leads_with_its_date() {
+    let tweet = Id::from_u64(1874244142494650368);
+    let error = manual(1000).1.after(tweet).build(0).unwrap_err().to_string();
+    assert_says(&error, &["in this layout its time is 2038-02-", "another layout or epoch"]);
+    assert!(!error.contains("build again"), "{error}");
+}
+
+#[test]
+fn an_error_does_not_give_its_cause_twice() {
+    let ids = manual(1).1.build(0).unwrap();
+    let errors: [Box<dyn std::error::Error>; 2] = [
+        Generator::new(1024).unwrap_err().into(),
+        ids.try_fill(&mut [Id::default(); 5000]).unwrap_err().into(),
+    ];
+    assert_says(&errors[1], &["4096 IDs", "no ID is left"]);
+    assert!(errors.iter().all(|error| error.source().is_none()));
+}
+
+#[test]
+fn a_busy_tick_is_counted_once_before_any_call_waits() {
+    for (layout, half) in [("default", 4096), ("sonyflake", 256)] {
+        let (clock, builder) = manual(1000);
+        let ids = builder.layout(layout.parse().unwrap()).build_nodes(0..=1).unwrap();
+        for (minted, busy_ticks) in [(half, 0), (half + 1, 1), (2 * half, 2), (1, 2)] {
+            clock.advance(ms(10));
+            assert!((0..minted).all(|_| ids.try_next_id().is_ok()));
+            assert_eq!(ids.stats().busy_ticks(), busy_ticks, "{minted} IDs in {layout}");
+        }
+    }
+}
+
+#[test]
 fn after_fails_with_the_gap_when_the_clock_is_too_far_behind() {
     let last = Id::from_u64(10_000 << 22);
     let error = manual(9000).1.after(last).build(0).unwrap_err();
     assert_says(
         &error,
-        &["41943040000", "1.001s ahead", "cover 1s", "build again in 1.001s", "set max_wait"],
+        &["41943040000", "in the future", "cover 1s", "build again in 1.001s", "set max_wait"],
     );
     assert_eq!((error.kind(), error.retry_after()), (BuildErrorKind::ClockBehind, Some(ms(1001))));
     assert!(manual(10_000).1.max_wait(ms(0)).after(last).build(0).is_ok());

@@ -86,3 +86,28 @@ fn the_system_clock_tells_both_times() {
     thread::sleep(ms(5));
     assert!(SystemClock.now() > before.0 && SystemClock.monotonic() >= before.1 + ms(5));
 }
+
+#[test]
+fn the_first_build_waits_for_as_long_as_the_counter_is_trusted() {
+    let build = |span| Generator::builder().trust_counter(span).build(40);
+    let before = snowmint::Timestamp::now().unix_ms();
+    let first = build(ms(200)).unwrap().try_next_id().unwrap();
+    assert!(Layout::DEFAULT.decode(first).unwrap().time().unix_ms() > before + 200);
+
+    assert!(build(ms(200)).is_ok() && Generator::new(40).is_ok());
+    assert_says(build(ms(201)).unwrap_err(), &["trust_counter 201ms", "200ms"]);
+    for span in [ms(1), ms(1001)] {
+        assert_says(build(span).unwrap_err(), &[&format!("trust_counter {span:?}"), "2ms to 1s"]);
+    }
+}
+
+#[test]
+fn single_calls_on_a_real_clock_show_a_busy_tick() {
+    // Ticks so long that a slow machine fills half of one too.
+    let ids =
+        Generator::builder().layout("time:41,node:14,seq:8,tick=100ms".parse().unwrap()).build(0).unwrap();
+    crate::support::eventually(|| {
+        assert!((0..129).all(|_| ids.next_id().is_ok()));
+        (ids.stats().busy_ticks() > 0).then_some(())
+    });
+}

@@ -37,3 +37,35 @@ pub fn stop_thread(thread_id: i32) {
     };
     assert_eq!(status, 0);
 }
+
+/// From now on, a system call by this thread kills the process. It may still exit, and read a clock, which on
+/// some machines cannot be done without the kernel.
+#[cfg(target_os = "linux")]
+pub fn forbid_system_calls() {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W};
+    let rule = |code: u32, k: u32, skip_if_equal: u8| libc::sock_filter {
+        code: code as u16,
+        jt: skip_if_equal,
+        jf: 0,
+        k,
+    };
+    let mut rules = [
+        // The call's number is the first thing that a filter is given.
+        rule(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+        rule(BPF_JMP | BPF_JEQ | BPF_K, libc::SYS_exit_group as u32, 2),
+        rule(BPF_JMP | BPF_JEQ | BPF_K, libc::SYS_clock_gettime as u32, 1),
+        rule(BPF_RET | BPF_K, libc::SECCOMP_RET_KILL_PROCESS, 0),
+        rule(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0),
+    ];
+    let filter = libc::sock_fprog { len: rules.len() as u16, filter: rules.as_mut_ptr() };
+    // SAFETY: `filter` and `rules` outlive the calls, and the kernel copies them.
+    let statuses = unsafe {
+        [
+            // So that being killed leaves no core file.
+            libc::prctl(libc::PR_SET_DUMPABLE, 0_u64),
+            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_u64, 0_u64, 0_u64, 0_u64),
+            libc::prctl(libc::PR_SET_SECCOMP, u64::from(libc::SECCOMP_MODE_FILTER), &raw const filter),
+        ]
+    };
+    assert_eq!(statuses, [0; 3]);
+}

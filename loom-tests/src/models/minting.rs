@@ -1,6 +1,6 @@
 //! Threads that mint against each other and against the clock.
 
-use super::rig::{NODE, Rig, assert_distinct, outcomes};
+use super::rig::{NODE, REST_OF_TICK, Rig, assert_distinct, outcomes};
 use crate::mint::{error::Refusal, queue::Turn};
 
 const FOREVER: u64 = 1000;
@@ -47,7 +47,7 @@ fn the_last_id_of_a_tick_goes_to_one_thread() {
         (rig.clone().mint_or_wait(), other.join().unwrap())
     });
     let last = Ok((100, NODE, 3));
-    assert_eq!(seen, [(last, Err(1000)), (Err(1000), last)]);
+    assert_eq!(seen, [(last, Err(REST_OF_TICK)), (Err(REST_OF_TICK), last)]);
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn a_stale_reading_is_neither_a_rollback_nor_a_long_wait() {
         late
     });
     // A wait of more than one tick would have come from a reading older than the word.
-    assert_eq!(seen, [Ok((105, NODE, 0)), Ok((106, NODE, 0)), Err(1000)]);
+    assert_eq!(seen, [Ok((105, NODE, 0)), Ok((106, NODE, 0)), Err(REST_OF_TICK)]);
 }
 
 #[test]
@@ -89,18 +89,18 @@ fn a_clock_going_back_repeats_nothing() {
 }
 
 #[test]
-fn a_block_races_single_mints() {
+fn a_batch_races_single_mints() {
     let seen = outcomes(|| {
         let rig = Rig::new(1, FOREVER);
         let single = rig.spawn(|rig| rig.mint().ok().map(|id| id.2));
-        let block: Vec<u64> = rig.reserve(3).iter().map(|id| id.2).collect();
-        (block, single.join().unwrap())
+        let batch: Vec<u64> = rig.reserve(3).iter().map(|id| id.2).collect();
+        (batch, single.join().unwrap())
     });
     assert_eq!(seen, [(vec![1, 2, 3], None), (vec![2, 3], Some(1))]);
 }
 
 #[test]
-fn a_block_and_a_mint_race_to_open_a_tick() {
+fn a_batch_and_a_mint_race_to_open_a_tick() {
     let seen = outcomes(|| {
         let rig = Rig::new(1, FOREVER);
         rig.set_tick(101);

@@ -12,12 +12,13 @@ use loom::sync::atomic::AtomicU64;
 
 use crate::{
     clock::{
-        reading::{Mark, Reading, Sample, Stamp, TimeSource},
+        beat::Beat,
+        machine::{Machine, Sample},
+        source::{Counter, FRACTION_BITS, Source},
         units::{Micros, Time},
     },
     layout::geometry::Geometry,
     mint::{
-        backoff::Backoff,
         error::Refusal,
         minter::Minter,
         queue::Turn,
@@ -29,47 +30,60 @@ use crate::{
 };
 
 /// `time:20,node:2,seq:2`: four IDs a tick.
-pub const GEOMETRY: Geometry =
-    Geometry { time_bits: 20, time_shift: 4, seq_bits: 2, seq_shift: 0, tag_bits: 0, tag_shift: 0, tick_ms: 1, epoch_ms: 0 };
+pub const GEOMETRY: Geometry = Geometry {
+    time_bits: 20,
+    time_shift: 4,
+    seq_bits: 2,
+    seq_shift: 0,
+    tag_bits: 0,
+    tag_shift: 0,
+    tick_ms: 1,
+    epoch_ms: 0,
+};
 pub const NODE: u64 = 2;
 
 /// Tick, node and sequence.
 pub type Minted = (u64, u64, u64);
 
-/// The time, and whether the next reader stalls. That flag is std's, so loom does not see it.
-pub struct ModelClock(AtomicU64, AtomicBool);
+/// The clock stands this far into its tick, since the counter's time errs a microsecond early.
+const INTO_TICK: u64 = 1;
+/// The wait for the next tick.
+pub const REST_OF_TICK: u64 = 1000 - INTO_TICK;
+/// Counts microseconds. It is believed for ever, so that a stale reading reaches the shortcut.
+const COUNTER: Counter = Counter { micros_per_count: 1 << FRACTION_BITS, trust: u32::MAX, is_register: true };
 
-impl ModelClock {
-    /// A read-modify-write, because a real clock never returns an old value. Relaxed, because reading one
-    /// orders nothing.
-    fn micros(&self) -> u64 {
-        self.0.fetch_add(0, Relaxed)
-    }
+pub struct ModelMachine {
+    micros: AtomicU64,
+    /// Whether the next reader of the counter stalls. This flag is std's, so loom does not see it.
+    stalls: AtomicBool,
+    beat: Beat,
 }
 
-impl TimeSource for ModelClock {
-    fn check(&self, stamp: Stamp) -> Result<(), Mark> {
-        if stamp != Stamp::STALE && self.micros() < stamp.0 { Ok(()) } else { Err(Mark::NONE) }
-    }
-
-    fn read(&self, _: Mark) -> Reading {
-        let micros = self.micros();
-        if self.1.swap(false, Relaxed) {
+impl Machine for ModelMachine {
+    fn count(&self, _: bool) -> u64 {
+        let micros = self.wall().0;
+        if self.stalls.swap(false, Relaxed) {
             loom::thread::yield_now();
         }
-        Reading::exact(Time(micros), Mark(micros))
+        micros
     }
 
-    fn read_exact(&self) -> Reading {
-        self.read(Mark::NONE)
+    fn os_wall(&self) -> Time {
+        self.wall()
+    }
+
+    fn beat(&self) -> &Beat {
+        &self.beat
+    }
+
+    /// A read-modify-write, because a real clock never returns an old value. Relaxed, because reading one
+    /// orders nothing.
+    fn wall(&self) -> Time {
+        Time(self.micros.fetch_add(0, Relaxed))
     }
 
     fn sample(&self) -> Sample {
-        Sample { before: Micros::ZERO, wall: Time(self.micros()), after: Micros::ZERO }
-    }
-
-    fn stamp(&self, mark: Mark, span: Micros) -> Stamp {
-        Stamp(mark.0 + span.0)
+        Sample { before: Micros::ZERO, wall: self.wall(), after: Micros::ZERO }
     }
 
     fn is_inherited(&self) -> bool {
@@ -78,7 +92,7 @@ impl TimeSource for ModelClock {
 }
 
 #[derive(Clone)]
-pub struct Rig(pub Arc<Minter<ModelClock>>);
+pub struct Rig(pub Arc<Minter<ModelMachine>>);
 
 impl Rig {
     /// At tick 100, having minted `minted` IDs in it. Ticks below `end` are granted.
@@ -91,23 +105,34 @@ impl Rig {
     }
 
     pub fn with(rules: Rules, grant: Grant) -> Self {
-        let clock = ModelClock(AtomicU64::new(100_000), AtomicBool::new(false));
-        let state = NodeState::new(&rules.geometry, grant, false);
-        Self(Arc::new(Minter::new(clock, rules, state, Backoff::BRIEF)))
+        Self::on(Source::Counter(COUNTER), rules, grant)
+    }
+
+    pub fn on(source: Source, rules: Rules, grant: Grant) -> Self {
+        let machine = ModelMachine {
+            micros: AtomicU64::new(100_000 + INTO_TICK),
+            stalls: AtomicBool::new(false),
+            beat: Beat(AtomicU64::new(Beat::NO_THREAD)),
+        };
+        Self(Arc::new(Minter::new(machine, source, rules, NodeState::new(&rules.geometry, grant, false))))
     }
 
     pub fn set_tick(&self, tick: u64) {
-        self.0.source.0.swap(tick * 1000, Relaxed);
+        self.0.machine.micros.swap(tick * 1000 + INTO_TICK, Relaxed);
     }
 
     /// Left to itself, loom never puts another thread's swap between our reading and our load of the word.
     pub fn stall_after_next_reading(&self) {
-        self.0.source.1.store(true, Relaxed);
+        self.0.machine.stalls.store(true, Relaxed);
     }
 
     /// The calls that `Generator::try_next_id` makes.
     pub fn mint(&self) -> Result<Minted, Refusal> {
-        self.0.next_in_open_tick().or_else(|miss| self.0.next_after(miss)).map(|id| self.parts(id))
+        let shortcut = self.0.shortcut();
+        shortcut
+            .next(&self.0.machine)
+            .or_else(|miss| self.0.next_after(&shortcut, miss))
+            .map(|id| self.parts(id))
     }
 
     pub fn reserve(&self, count: u64) -> Vec<Minted> {
@@ -115,7 +140,7 @@ impl Rig {
     }
 
     pub fn claim(&self, count: u64, turn: Turn) -> Result<Vec<Minted>, Refusal> {
-        let (Claim { first, last }, _) = self.0.claim(Want::up_to(count), turn)?;
+        let Claim { first, last } = self.0.claim(Want::up_to(count), turn)?;
         // Between the two lie IDs of other nodes too, where a block's bits are not adjacent.
         let block_of = |id: Minted| id.1 >> self.0.rules.block_bits;
         Ok((first..=last)

@@ -9,7 +9,7 @@ const FOREVER: u64 = 1000;
 
 /// A call for one ID that has waited for so many ticks.
 fn waiting(rig: &Rig, ticks: usize) -> Place<'_> {
-    let mut place = Place::new(&rig.0.state.queue, 1, &rig.0.rules.sequence);
+    let mut place = Place::new(&rig.0.state.queue, &rig.0.state.holds, 1, &rig.0.rules.sequence);
     (0..ticks).for_each(|_| place.move_up());
     place
 }
@@ -57,6 +57,7 @@ fn a_cancelled_call_gives_back_what_was_kept_for_it() {
         rig.set_tick(101);
         let greedy = rig.spawn(|rig| rig.reserve(4).len());
         drop(place);
+        assert!(!rig.0.state.holds.any(), "the shortcut is open again");
         (greedy.join().unwrap(), drain(rig))
     });
     assert_eq!(seen, [(3, 1), (4, 0)]);

@@ -13,6 +13,7 @@
 //! | `snowmint_waits_total` | counter | [`Stats::waits`] |
 //! | `snowmint_failed_calls_total` | counter | [`Stats::failed_calls`] |
 //! | `snowmint_borrowed_ticks_total` | counter | [`Stats::borrowed_ticks`] |
+//! | `snowmint_busy_ticks_total` | counter | [`Stats::busy_ticks`] |
 //! | `snowmint_clock_rollbacks_total` | counter | [`Stats::rollbacks`] |
 //! | `snowmint_lease_time_left_seconds` | gauge | [`Stats::lease_time_left`] |
 //! | `snowmint_lease_renewals_total` | counter | [`Stats::renewals`] |
@@ -144,6 +145,7 @@ impl Sink<'_> {
         self.counter("snowmint_waits_total", "Calls that had to wait", stats.waits());
         self.counter("snowmint_failed_calls_total", "Calls that returned an error", stats.failed_calls());
         self.counter("snowmint_borrowed_ticks_total", "Ticks opened early", stats.borrowed_ticks());
+        self.counter("snowmint_busy_ticks_total", "Ticks that were more than half used", stats.busy_ticks());
         self.counter(
             "snowmint_clock_rollbacks_total",
             "Times that the wall clock was behind an issued ID",

@@ -17,13 +17,14 @@ use crate::Stats;
 /// ```
 impl Serialize for Stats {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Stats", 15)?;
+        let mut fields = serializer.serialize_struct("Stats", 16)?;
         fields.serialize_field("ready", &self.is_ready())?;
         fields.serialize_field("node", &self.node())?;
         fields.serialize_field("last_node", self.nodes().end())?;
         fields.serialize_field("waits", &self.waits())?;
         fields.serialize_field("failed_calls", &self.failed_calls())?;
         fields.serialize_field("borrowed_ticks", &self.borrowed_ticks())?;
+        fields.serialize_field("busy_ticks", &self.busy_ticks())?;
         fields.serialize_field("rollbacks", &self.rollbacks())?;
         fields.serialize_field("lead_ms", &millis(self.lead()))?;
         fields.serialize_field("layout_last_time", &self.layout_last_time())?;

@@ -15,7 +15,8 @@ use super::store::WildStore;
 use crate::{
     Clock, Layout,
     clock::{
-        source::{BaseClock, Source},
+        host::{BaseClock, Host},
+        source::Source,
         units::Micros,
     },
     layout::geometry::Geometry,
@@ -24,7 +25,6 @@ use crate::{
         record::NamespaceRecord,
     },
     mint::{
-        backoff::Backoff,
         handle::LeaseHandle,
         minter::Minter,
         queue::Turn,
@@ -101,7 +101,7 @@ type TurnInProgress = Pin<Box<dyn Future<Output = (Box<Holder>, Progress)>>>;
 pub struct Process {
     /// Tells processes apart, and seeds the holder.
     pub name: u64,
-    pub minter: Minter<Source>,
+    pub minter: Minter<Host>,
     /// The holder is here between turns, and in `turn` during one.
     holder: Option<Box<Holder>>,
     turn: Option<TurnInProgress>,
@@ -137,7 +137,7 @@ impl Process {
             Holder::new(store.clone(), Box::new(move || time.instant()), handle.clone(), terms, name);
         Self {
             name,
-            minter: Minter::new(Source::new(Some(base), false), rules, state, Backoff::BRIEF),
+            minter: Minter::new(Host::new(base), Source::Clock, rules, state),
             holder: Some(Box::new(holder)),
             turn: None,
             handle,
@@ -183,7 +183,7 @@ impl Process {
     }
 
     pub fn mint(&mut self, count: u64) -> Option<RangeInclusive<u64>> {
-        let (claim, _) = self.minter.claim(Want::up_to(count), Turn::NEWCOMER).ok()?;
+        let claim = self.minter.claim(Want::up_to(count), Turn::NEWCOMER).ok()?;
         assert!(claim.first > std::mem::replace(&mut self.last_id, claim.last), "IDs went back");
         Some(claim.first..=claim.last)
     }

@@ -34,12 +34,20 @@ pub fn report() {
 
     heading(
         "Nanoseconds per call, 2 threads that pause 100 ns",
-        &["contestant", "p50", "p99", "p99.9", "max", "p99.9, times lower than the better textbook mutex"],
+        &[
+            "contestant",
+            "p50",
+            "p99",
+            "p99.9",
+            "max",
+            "p99.9, times lower than the better textbook mutex",
+            "than spinning ferroid",
+        ],
     );
     for Contestant { name, .. } in &contestants {
         let cells: Vec<String> = typical(name).iter().map(f64::to_string).collect();
-        let ratio = median(series(mutex, P99_9).zip(series(name, P99_9)).map(|(mutex, own)| mutex / own));
-        println!("| {name} | {} | {ratio:.2} |", cells.join(" | "));
+        let over = |peer| median(series(peer, P99_9).zip(series(name, P99_9)).map(|(peer, own)| peer / own));
+        println!("| {name} | {} | {:.2} | {:.2} |", cells.join(" | "), over(mutex), over(FERROID_SPIN));
     }
 
     // Each chart shows ferroid with the back-off that suits it.

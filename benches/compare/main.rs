@@ -1,4 +1,4 @@
-//! `cargo bench --bench compare` prints the tables of `docs/benchmarks.md` and redraws its charts.
+//! `cargo bench -p benchmarks --bench compare` prints the tables of `docs/benchmarks.md` and redraws its charts.
 //!
 //! Arguments after `--` choose sections: `paced`, `speed`, `latency`, `lag`, `cap`, `blocks`, `waiting`, `burst`,
 //! `text`.

@@ -1,105 +1,120 @@
-//! What one call costs at the rates at which servers mint, with warm caches and with cold ones.
+//! What one call costs at the rates at which servers mint, whatever the thread does between calls.
 
-use std::{
-    hint::black_box,
-    time::{Duration, Instant},
-};
+use std::{hint::black_box, thread, time::Duration};
 
 use crate::{
     chart, heading,
-    support::{
-        contestants::*,
-        harness::{Run, median},
-    },
+    support::{contestants::*, harness::Run, stopwatch::Stopwatch},
 };
 
-const ROUNDS: usize = 11;
-/// The processor overlaps a quick call with the timer's own work, so a smaller difference means nothing.
-const RESOLUTION_NANOS: f64 = 10.0;
-/// IDs a second, and the calls in one round.
-const RATES: [(u32, usize); 4] = [(100_000, 4000), (2000, 200), (700, 100), (100, 40)];
-const NAMES: [&str; 6] = [NEXT_ID, TICKER, STD_MUTEX, PARKING_LOT, FERROID_SPIN, SNOWFLAKE_ME];
-/// Ours, and the peers of which the fastest counts.
-const MATCHES: [(&str, &str, &[&str]); 4] = [
-    (NEXT_ID, "the faster textbook mutex", &[STD_MUTEX, PARKING_LOT]),
-    (NEXT_ID, SNOWFLAKE_ME, &[SNOWFLAKE_ME]),
-    (NEXT_ID, "ferroid atomic", &[FERROID_SPIN]),
-    (TICKER, "ferroid atomic", &[FERROID_SPIN]),
-];
+/// A contestant makes its calls in this many blocks, each alone, so that none warms the clock's code for another.
+const BLOCKS: usize = 8;
+/// A smaller difference from an empty call means nothing.
+const RESOLUTION_NANOS: f64 = 5.0;
+/// IDs a second, and the calls in one block.
+const RATES: [(u32, usize); 4] = [(100_000, 1000), (2000, 100), (700, 40), (100, 15)];
+const OURS: [&str; 5] = [NEXT_ID, LEASED, TRUSTING, TRUSTING_LEASED, TICKER];
+const PEERS: [&str; 2] = [STD_MUTEX, FERROID_SPIN];
 
-/// Stands in for a server's other work: writes to every cache line of a buffer that no cache can hold.
-struct OtherWork {
-    buffer: Vec<u8>,
+#[derive(Clone, Copy, Debug)]
+enum Between {
+    /// A pipeline that polls.
+    Spinning,
+    /// A quiet server.
+    Sleeping,
+    /// A busy server, whose other work evicts the caches.
+    Working,
+}
+
+struct Pacer {
+    stopwatch: Stopwatch,
+    /// More than the caches of one core hold.
+    memory: Vec<u8>,
     at: usize,
 }
 
-impl OtherWork {
+impl Pacer {
     const LINE: usize = 64;
     const PAGE: usize = 4096;
 
-    fn new() -> Self {
-        Self { buffer: vec![1; 128 << 20], at: 0 }
-    }
-
-    fn until(&mut self, due: Instant) {
-        while Instant::now() < due {
-            self.buffer[self.at..][..Self::PAGE].iter_mut().step_by(Self::LINE).for_each(|byte| *byte ^= 1);
-            self.at = (black_box(self.at) + Self::PAGE) % self.buffer.len();
+    fn pause(&mut self, between: Between, gap: Duration) {
+        let start = self.stopwatch.read();
+        while self.stopwatch.since(start) < gap {
+            match between {
+                Between::Spinning => {}
+                Between::Sleeping => thread::sleep(gap),
+                Between::Working => {
+                    self.memory[self.at..][..Self::PAGE]
+                        .iter_mut()
+                        .step_by(Self::LINE)
+                        .for_each(|byte| *byte ^= 1);
+                    self.at = (black_box(self.at) + Self::PAGE) % self.memory.len();
+                }
+            }
         }
     }
+
+    /// Each contestant's nanoseconds for a call, less those of a call that does nothing.
+    fn compare(&mut self, runs: &[&dyn Run], between: Between, (rate, calls): (u32, usize)) -> Vec<f64> {
+        let nothing: &dyn Run = &|| || 0;
+        let runs = [&[nothing], runs].concat();
+        let mut samples = vec![Vec::new(); runs.len()];
+        for block in 0..BLOCKS {
+            for at in (0..runs.len()).map(|at| (at + block) % runs.len()) {
+                samples[at].extend(
+                    runs[at].paced(calls, &mut || self.pause(between, Duration::from_secs(1) / rate)),
+                );
+            }
+        }
+        let means: Vec<f64> = samples.into_iter().map(|nanos| mean_without_interrupts(nanos, rate)).collect();
+        means[1..].iter().map(|mean| (mean - means[0]).max(RESOLUTION_NANOS)).collect()
+    }
+}
+
+/// A mean, because calls that ask the OS for the time cost more than the rest. The slowest met an interrupt, and
+/// are left out: 5% of the calls, or fewer where that would take with them all those that open a tick.
+fn mean_without_interrupts(mut nanos: Vec<u64>, rate: u32) -> f64 {
+    let calls = nanos.len();
+    nanos.sort_unstable();
+    nanos.truncate(calls - (calls / 20).min(calls * 1000 / rate as usize / 5));
+    nanos.iter().sum::<u64>() as f64 / nanos.len() as f64
 }
 
 pub fn report() {
-    let all = all();
-    let runs = NAMES.map(|name| &*all.iter().find(|one| one.name == name).unwrap().run);
-    let mut work = OtherWork::new();
-    let warm = table("warm", &runs, &mut |due| while Instant::now() < due {});
-    table("cold", &runs, &mut |due| work.until(due));
+    let (all, names) = (all(), [&OURS[..], &PEERS].concat());
+    let runs: Vec<&dyn Run> =
+        names.iter().map(|name| &*all.iter().find(|one| one.name == *name).unwrap().run).collect();
+    let mut pacer = Pacer { stopwatch: Stopwatch::new(), memory: vec![1; 16 << 20], at: 0 };
+    let ways = [Between::Spinning, Between::Sleeping, Between::Working];
+    let nanos = RATES.map(|pace| {
+        // No sleep is as short as the gap at the top rate.
+        let possible = ways.iter().filter(|way| pace.0 < 100_000 || !matches!(way, Between::Sleeping));
+        possible.map(|way| pacer.compare(&runs, *way, pace)).collect::<Vec<Vec<f64>>>()
+    });
+    let typical = |name: &str| {
+        let column = names.iter().position(|other| *other == name).unwrap();
+        let geometric_mean = |ways: &Vec<Vec<f64>>| {
+            (ways.iter().map(|way| way[column].ln()).sum::<f64>() / ways.len() as f64).exp()
+        };
+        nanos.iter().map(geometric_mean).collect::<Vec<f64>>()
+    };
+
+    heading(
+        "Nanoseconds for one call (times faster than the mutex, and than ferroid)",
+        &["IDs a second", "100,000", "2,000", "700", "100"],
+    );
+    let [mutex, ferroid] = PEERS.map(typical);
+    for name in &names {
+        let cell = |(at, own): (usize, f64)| match OURS.contains(name) {
+            true => format!("{own:.0} ({:.2}, {:.2})", mutex[at] / own, ferroid[at] / own),
+            false => format!("{own:.0}"),
+        };
+        println!(
+            "| {name} | {} |",
+            typical(name).into_iter().enumerate().map(cell).collect::<Vec<_>>().join(" | ")
+        );
+    }
     let labels = RATES.map(|(rate, _)| format!("{rate} a second"));
-    chart::draw("paced.svg", "Nanoseconds for one call, warm caches (lower is better)", &labels, &warm);
-}
-
-/// Prints the times and the ratios, and returns each contestant's time at each rate.
-fn table(
-    caches: &str,
-    runs: &[&dyn Run; 6],
-    between: &mut dyn FnMut(Instant),
-) -> [(&'static str, Vec<f64>); 6] {
-    let rounds = RATES.map(|(rate, calls)| [(); ROUNDS].map(|()| round(runs, rate, calls, between)));
-    let series = |name: &str, rate: usize| {
-        let column = NAMES.iter().position(|other| *other == name).unwrap();
-        rounds[rate].map(|round| round[column])
-    };
-    let typical = |name: &str, rate: usize| median(series(name, rate));
-    let print_row = |name: &str, digits: usize, cell: &dyn Fn(usize) -> f64| {
-        let cells: Vec<String> = (0..RATES.len()).map(|rate| format!("{:.digits$}", cell(rate))).collect();
-        println!("| {name} | {} |", cells.join(" | "));
-    };
-
-    heading(&format!("One call, {caches} caches"), &["IDs a second", "100,000", "2,000", "700", "100"]);
-    for name in NAMES {
-        print_row(&format!("{name}, ns"), 0, &|rate| typical(name, rate));
-    }
-    for (ours, label, peers) in MATCHES {
-        print_row(&format!("times faster: {ours} / {label}"), 2, &|rate| {
-            let best = peers.iter().min_by(|a, b| typical(a, rate).total_cmp(&typical(b, rate))).unwrap();
-            median(series(best, rate).into_iter().zip(series(ours, rate)).map(|(peer, ours)| peer / ours))
-        });
-    }
-    NAMES.map(|name| (name, (0..RATES.len()).map(|rate| typical(name, rate)).collect()))
-}
-
-/// Each contestant's nanoseconds for a call, less those of a call that does nothing.
-fn round(runs: &[&dyn Run; 6], rate: u32, calls: usize, between: &mut dyn FnMut(Instant)) -> [f64; 6] {
-    let mut cost = |run: &dyn Run| {
-        let mut nanos = run.paced(Duration::from_secs(1) / rate, calls, between);
-        // A mean, because calls that open a tick cost more than the rest. The slowest met an interrupt, and are
-        // left out: 5% of the calls, or fewer where that would take all those that open a tick with them.
-        let opening_ticks = calls.min(calls * 1000 / rate as usize);
-        nanos.sort_unstable();
-        nanos.truncate(calls - (calls / 20).min(opening_ticks / 5));
-        nanos.iter().sum::<u64>() as f64 / nanos.len() as f64
-    };
-    let empty = cost(&|| || 0);
-    runs.map(|run| (cost(run) - empty).max(RESOLUTION_NANOS))
+    let lines = [TRUSTING, TICKER, FERROID_SPIN, NEXT_ID, STD_MUTEX].map(|name| (name, typical(name)));
+    chart::draw("paced.svg", "Nanoseconds for one call (lower is better)", &labels, &lines);
 }

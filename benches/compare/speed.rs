@@ -24,6 +24,7 @@ const MATCHES: &[(&str, (&str, &[&str]))] = &[
     (NEXT_ID, (SNOWFLAKE_ME, &[SNOWFLAKE_ME])),
     (NEXT_ID, FERROID),
     (LEASED, (NEXT_ID, &[NEXT_ID])),
+    (TRUSTING, (NEXT_ID, &[NEXT_ID])),
     (TICKER, FERROID),
     (TICKER_LOCAL, FERROID),
     (TICKER_LOCAL, (FERROID_BASIC, &[FERROID_BASIC])),

@@ -7,6 +7,7 @@ use std::{
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     thread::yield_now,
+    time::Duration,
 };
 
 use crossbeam_utils::CachePadded;
@@ -29,13 +30,15 @@ const FILL_LEN: usize = 1024;
 
 pub const NEXT_ID: &str = "snowmint next_id";
 pub const LEASED: &str = "snowmint next_id, leased";
+pub const TRUSTING: &str = "snowmint next_id, trust 1 s";
+pub const TRUSTING_LEASED: &str = "snowmint next_id, trust 1 s, leased";
 pub const TICKER: &str = "snowmint next_id, ticker";
 pub const LOCAL: &str = "snowmint Local";
 pub const TICKER_LOCAL: &str = "snowmint Local, ticker";
 pub const FILL: &str = "snowmint fill of 1,024";
 pub const STD_MUTEX: &str = "textbook, std mutex";
 pub const PARKING_LOT: &str = "textbook, parking_lot mutex";
-pub const COUNTER_MUTEX: &str = "std mutex, snowmint's clock";
+pub const COUNTER_MUTEX: &str = "std mutex, with the counter";
 pub const SNOWFLAKE_ME: &str = "snowflake_me";
 pub const FERROID_SPIN: &str = "ferroid atomic, spinning";
 pub const FERROID_YIELD: &str = "ferroid atomic, yielding";
@@ -105,9 +108,11 @@ fn ours() -> Vec<Contestant> {
             move || local.next_id().unwrap().to_u64()
         })
     };
-    // Another epoch, since the two fixed generators have every node of this one.
-    let layout = plain.layout().with_epoch(Layout::TWITTER.epoch()).unwrap();
-    let lease = Lease::new(MemoryStore::new()).create_if_missing(Namespace::new(layout));
+    // Other epochs, since the two fixed generators have every node of this one.
+    let with_epoch = |other: Layout| plain.layout().with_epoch(other.epoch()).unwrap();
+    let lease =
+        || Lease::new(MemoryStore::new()).create_if_missing(Namespace::new(with_epoch(Layout::TWITTER)));
+    let trusting = || Generator::builder().trust_counter(Duration::from_secs(1));
     let filler = plain.clone();
     let fill = Contestant::new(FILL, move || {
         let (ids, mut buffer) = (filler.clone(), [Id::default(); FILL_LEN]);
@@ -118,7 +123,9 @@ fn ours() -> Vec<Contestant> {
     });
     vec![
         next_id(NEXT_ID, &plain),
-        next_id(LEASED, &Generator::builder().lease(lease).unwrap()),
+        next_id(LEASED, &Generator::builder().lease(lease()).unwrap()),
+        next_id(TRUSTING, &trusting().layout(with_epoch(Layout::DISCORD)).build(0).unwrap()),
+        next_id(TRUSTING_LEASED, &trusting().lease(lease()).unwrap()),
         next_id(TICKER, &ticker),
         local(LOCAL, &plain),
         local(TICKER_LOCAL, &ticker),

@@ -7,15 +7,16 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::stopwatch::Stopwatch;
+
 /// The loops are compiled for each contestant, so no call in them goes through a pointer.
 pub trait Run: Sync {
     /// From the first thread's start to the last one's end, with `calls` on each.
     fn time(&self, threads: usize, calls: u64) -> Duration;
     /// Every call's duration in nanoseconds, sorted. It includes one read of the counter.
     fn latencies(&self, threads: usize, calls: usize, pause: Duration) -> Vec<u64>;
-    /// Each call's duration in nanoseconds, timer included, at one call each `gap` on this thread.
-    /// `between` passes the time until the instant that it is given.
-    fn paced(&self, gap: Duration, calls: usize, between: &mut dyn FnMut(Instant)) -> Vec<u64>;
+    /// Each call's duration in nanoseconds, timer included, with a `pause` before each, on this thread.
+    fn paced(&self, calls: usize, pause: &mut dyn FnMut()) -> Vec<u64>;
     fn results(&self, threads: usize, calls: usize) -> Vec<u64>;
 }
 
@@ -57,19 +58,17 @@ where
         all
     }
 
-    fn paced(&self, gap: Duration, calls: usize, between: &mut dyn FnMut(Instant)) -> Vec<u64> {
-        // Not counted: they wake a ticker, and settle the pace.
-        const FIRST_CALLS: usize = 3;
-        let (mut mint, mut samples, mut due) = (self(), vec![1; FIRST_CALLS + calls], Instant::now());
-        for sample in &mut samples {
-            due = Instant::now().max(due + gap);
-            between(due);
-            // `Instant` waits for earlier instructions to finish, which a bare read of the counter does not.
-            let start = Instant::now();
+    fn paced(&self, calls: usize, pause: &mut dyn FnMut()) -> Vec<u64> {
+        // Not counted: they follow another contestant's calls.
+        const FIRST_CALLS: usize = 2;
+        let (stopwatch, mut mint, mut counts) = (Stopwatch::new(), self(), vec![1; FIRST_CALLS + calls]);
+        for count in &mut counts {
+            pause();
+            let start = stopwatch.read();
             black_box(mint());
-            *sample = start.elapsed().as_nanos() as u64;
+            *count = stopwatch.read() - start;
         }
-        samples.split_off(FIRST_CALLS)
+        counts[FIRST_CALLS..].iter().map(|count| stopwatch.nanos(*count)).collect()
     }
 
     fn results(&self, threads: usize, calls: usize) -> Vec<u64> {

@@ -4,4 +4,5 @@
 pub mod contestants;
 pub mod harness;
 pub mod mutexes;
+pub mod stopwatch;
 pub mod text;

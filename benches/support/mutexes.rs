@@ -44,7 +44,7 @@ impl<const SEQUENCE_BITS: u32> Textbook<SEQUENCE_BITS> {
     }
 }
 
-/// snowmint's way of telling the time under a mutex: compare the counter with the end of the tick.
+/// A mutex generator that spares itself the OS clock, as snowmint does: it compares the counter with the end of the tick.
 #[derive(Default)]
 pub struct Counted {
     inner: Textbook,

@@ -75,7 +75,7 @@ expect_id() {
 }
 
 # cargo's own check is left out, since it would compile every crate's dependencies anew.
-cargo package -q --workspace --exclude store-tests --exclude integration-tests --no-verify --locked --allow-dirty
+cargo package -q --workspace --exclude={benchmarks,integration-tests,store-tests} --no-verify --locked --allow-dirty
 unpack_crates
 
 # A bare copy, since cargo cannot fetch from every kind of checkout.

@@ -8,18 +8,18 @@ target=${CARGO_TARGET_DIR:-target}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 fresh=$scratch/api
+everything=(-q --workspace --exclude benchmarks --all-features)
 mkdir "$fresh"
 
 # rustdoc's JSON is unstable. Allowing that for rustdoc alone keeps cargo from rebuilding the dependencies.
 printf '#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec rustdoc "$@"\n' >"$scratch/rustdoc"
 chmod +x "$scratch/rustdoc"
 # docs.rs marks each item with the features that it needs, which takes an unstable rustdoc too.
-RUSTDOC=$scratch/rustdoc RUSTDOCFLAGS="--cfg docsrs -D warnings" cargo doc -q --workspace --all-features --no-deps
+RUSTDOC=$scratch/rustdoc RUSTDOCFLAGS="--cfg docsrs -D warnings" cargo doc "${everything[@]}" --no-deps
 for page in snowmint/metrics/index.html snowmint/struct.Generator.html snowmint_sqlx/struct.SqlxStore.html; do
   grep -q 'crate feature' "$target/doc/$page" || { echo "$page names no feature" >&2 && exit 1; }
 done
-RUSTDOC=$scratch/rustdoc RUSTDOCFLAGS="-Z unstable-options --output-format json" \
-  cargo doc -q --workspace --all-features --no-deps
+RUSTDOC=$scratch/rustdoc RUSTDOCFLAGS="-Z unstable-options --output-format json" cargo doc "${everything[@]}" --no-deps
 for crate in snowmint snowmint-{etcd,kubernetes,postgres,redis,sqlx,url,zookeeper}; do
   cargo run -q --locked --manifest-path scripts/api-listing/Cargo.toml -- "$target/doc/${crate//-/_}.json" >"$fresh/$crate.txt"
 done
@@ -32,13 +32,14 @@ for package in sorted(json.load(sys.stdin)["packages"], key=lambda package: pack
 ' >"$fresh/features.txt"
 
 # With --examples, cargo reuses the dependencies that it built for the tests.
-cargo build -q --workspace --all-features --bins --examples
-for command in "" mint decode bounds layout "lease init" "lease list" "lease fence" completions "lease grow" backfill; do
+cargo build "${everything[@]}" --bins --examples
+for command in "" mint decode bounds layout "lease init" "lease list" "lease fence" completions "lease grow" backfill \
+  audit public "lease assign"; do
   # shellcheck disable=SC2086 # a command may be two words
   "$target/debug/snowmint" $command --help | grep -oE '^Usage: .*|^ +(-[a-zA-Z], )?--[a-z-]+( <[A-Z-]+>)?'
 done >"$fresh/command-line.txt"
 # The variables that each command reads, and the values of each flag that has a list of them.
-for command in mint decode bounds layout backfill "lease init"; do
+for command in mint decode bounds layout backfill "lease init" audit public; do
   # shellcheck disable=SC2086 # a command may be two words
   "$target/debug/snowmint" $command -h | tr -s ' \n' ' ' | grep -oE '\[env: [A-Z_]+|\[possible values: [^]]+' |
     sed -E 's/.*: //; s/, /\n/g' | sed "s/^/$command /"

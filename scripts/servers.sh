@@ -7,7 +7,7 @@
 #   exec_KIND SERVER     replaces the shell with the server
 #   is_ready_KIND SERVER succeeds once the server answers
 #   set_up_KIND          optional: runs once all servers are ready, for example to add users
-#   stop_KIND SERVER     optional: a gentler end than kill -9, when the run is over
+#   stop_KIND SERVER     optional: a gentler end than kill -9
 #   action_NAME ARG...   optional: `servers.sh NAME ARG...`, for tests to call inside `run`
 #
 # All but the first two run in the state folder, which is new for each run.
@@ -18,6 +18,7 @@ usage() {
 usage: servers.sh install [KIND...]                     install what is missing
        servers.sh run [--only KIND,...] COMMAND...      start the servers, run COMMAND, stop them
        servers.sh kill SERVER...                        inside \`run\`: kill -9, keeping the data
+       servers.sh stop SERVER...                        inside \`run\`: the same, more gently if the kind can
        servers.sh start SERVER...                       inside \`run\`: start those that are down
        servers.sh ACTION ARGUMENT...                    inside \`run\`: see the files in servers/
 
@@ -31,7 +32,7 @@ END
 
 readonly PASSWORD=open-sesame
 readonly START_LIMIT=90
-readonly PORTS_PER_RUN=100
+readonly PORTS_PER_RUN=200
 PATH=$PATH:/usr/sbin:/sbin
 # Settings in the caller's environment are meant for other servers.
 unset "${!ETCD@}" "${!PG@}" SNOWMINT_LEASE_PASSWORD
@@ -186,13 +187,19 @@ kill_servers() {
     done
 }
 
-clean_up() {
-    cd "$SNOWMINT_TEST_STATE"
+stop_servers() {
     local name
-    for name in $(all_servers); do
+    for name; do
         [[ ! -s $name.pid ]] || call_if_defined "stop_$(<"$name.kind")" "$name" || true
         kill_servers "$name"
     done
+}
+
+clean_up() {
+    cd "$SNOWMINT_TEST_STATE"
+    local servers
+    mapfile -t servers < <(all_servers)
+    stop_servers "${servers[@]}"
     cd /
     rm -rf "$SNOWMINT_TEST_STATE"
 }
@@ -248,7 +255,7 @@ shift || usage
 case $subcommand in
 install) install_kinds "$@" ;;
 run) run "$@" ;;
-kill | start)
+kill | stop | start)
     (($#)) || usage
     enter_state "$@"
     "${subcommand}_servers" "$@"

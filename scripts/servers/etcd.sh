@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# etcd: a plain server, one with TLS and users, and a cluster of three.
+# etcd: a plain server, and one with TLS and users.
 
 packages_etcd() { echo etcd-server etcd-client; }
 
 ctl() {
     local server=$1
     shift
-    if [[ $server == etcd-secure ]]; then
+    if [[ $server == *-secure ]]; then
         set -- --endpoints "https://$(address "$server")" --cacert ca.pem "$@"
     elif [[ $server == *-certified ]]; then
         set -- --endpoints "https://$(address "$server")" --cacert ca.pem --cert client.pem --key client.key "$@"
@@ -17,22 +17,21 @@ ctl() {
 }
 
 prepare_etcd() {
-    claim_ports etcd{,-secure,-1,-2,-3}{,.peer}
-    export SNOWMINT_TEST_ETCD SNOWMINT_TEST_ETCD_SECURE SNOWMINT_TEST_ETCD_CLUSTER
+    claim_ports etcd{,-secure}{,.peer}
+    export SNOWMINT_TEST_ETCD SNOWMINT_TEST_ETCD_SECURE
     SNOWMINT_TEST_ETCD=$(address etcd)
     SNOWMINT_TEST_ETCD_SECURE=$(address etcd-secure)
-    SNOWMINT_TEST_ETCD_CLUSTER=$(address etcd-1),$(address etcd-2),$(address etcd-3)
-    add_servers etcd{,-secure,-1,-2,-3}
+    add_servers etcd{,-secure}
 }
 
 exec_etcd() {
     local name=$1 scheme=http members=("$1") member cluster='' state=new tls=()
-    [[ $name != etcd-[123] ]] || members=(etcd-{1,2,3})
+    [[ $name != *-[123] ]] || members=("${name%-?}"-{1,2,3})
     [[ $name != *-learner ]] || members+=("${name%-learner}") state=existing
     for member in "${members[@]}"; do
         cluster+=${cluster:+,}$member=http://$(address "$member.peer")
     done
-    if [[ $name == etcd-secure || $name == *-certified ]]; then
+    if [[ $name == *-secure || $name == *-certified ]]; then
         scheme=https
         tls=(--cert-file server.pem --key-file server.key)
     fi
@@ -58,20 +57,24 @@ is_ready_etcd() {
 
 # The user `app` has the least privileges that the store's page names.
 set_up_etcd() {
-    ctl etcd-secure user add "root:$PASSWORD"
-    ctl etcd-secure user grant-role root root
-    ctl etcd-secure role add app
-    ctl etcd-secure role grant-permission app --prefix readwrite /snowmint/secure-
-    ctl etcd-secure user add "app:$PASSWORD"
-    ctl etcd-secure user grant-role app app
-    ctl etcd-secure auth enable
+    local server=${1-etcd-secure}
+    ctl "$server" user add "root:$PASSWORD"
+    ctl "$server" user grant-role root root
+    ctl "$server" role add app
+    ctl "$server" role grant-permission app --prefix readwrite /snowmint/secure-
+    ctl "$server" user add "app:$PASSWORD"
+    ctl "$server" user grant-role app app
+    ctl "$server" auth enable
 }
 
-# Names the leader of the cluster.
+# Runs etcdctl as root on the server $1, which has users.
+action_etcd_root() { ctl "$1" --user "root:$PASSWORD" "${@:2}"; }
+
+# Names the leader among these members.
 action_leader() {
     local name
     for _ in {1..100}; do
-        for name in etcd-{1,2,3}; do
+        for name; do
             if [[ -e $name.pid && $(ctl "$name" endpoint status | cut -d, -f5) == *true ]]; then
                 echo "$name"
                 return
@@ -83,12 +86,21 @@ action_leader() {
 }
 
 # Starts a server named $1 for one test, and prints its address. If the name ends in -certified, the server asks
-# for a client certificate.
+# for a client certificate. If it ends in -secure, the server has TLS and users.
 action_new_etcd() {
     claim_ports "$1" "$1.peer"
     kind=etcd add_servers "$1"
     start_servers "$1"
+    [[ $1 != *-secure ]] || set_up_etcd "$1" >&2
     address "$1"
+}
+
+# Starts a cluster of $1-1, $1-2 and $1-3 for one test, and prints their addresses.
+action_new_etcd_cluster() {
+    claim_ports "$1"-{1,2,3}{,.peer}
+    kind=etcd add_servers "$1"-{1,2,3}
+    start_servers "$1"-{1,2,3}
+    echo "$(address "$1-1"),$(address "$1-2"),$(address "$1-3")"
 }
 
 # Adds a learner, a member that copies the log but serves no requests, to the server $1. Prints its address.

@@ -54,7 +54,7 @@ exec_kubernetes() {
             --leader-elect=false --controllers deployment,replicaset,serviceaccount,statefulset
         ;;
     esac
-    exec "$KUBERNETES_HOME/bin/kube-apiserver" --etcd-servers "$etcd" --cert-dir kubernetes \
+    exec "$KUBERNETES_HOME/bin/kube-apiserver" --etcd-servers "$etcd" --cert-dir "$1" \
         --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port "$(port "$1")" \
         --tls-cert-file server.pem --tls-private-key-file server.key \
         --authorization-mode RBAC --token-auth-file kubernetes-tokens.csv \
@@ -72,6 +72,14 @@ is_ready_kubernetes() {
             "https://$(address "$1")/readyz"
         ;;
     esac
+}
+
+# Starts another API server of the same cluster, named $1, for one test. Prints its address.
+action_new_kubernetes() {
+    claim_ports "$1"
+    kind=kubernetes add_servers "$1"
+    start_servers "$1"
+    address "$1"
 }
 
 # Starts the controllers that make pods from the manifests. The pods stay pending.

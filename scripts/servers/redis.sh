@@ -15,8 +15,7 @@ create_redis() {
 # The user `app` has the least privileges that the store's page names.
 prepare_redis() {
     claim_ports redis-secure
-    create_redis redis 'appendonly yes' 'appendfsync always' \
-        "tls-port $(port redis-secure)" "tls-cert-file $PWD/server.pem" "tls-key-file $PWD/server.key" \
+    create_redis redis "tls-port $(port redis-secure)" "tls-cert-file $PWD/server.pem" "tls-key-file $PWD/server.key" \
         'tls-auth-clients no' \
         "user app on >$PASSWORD ~snowmint:secure-* +eval +hget +hmget +hset +info +time +select"
     export SNOWMINT_TEST_REDIS SNOWMINT_TEST_REDIS_SECURE

@@ -1,7 +1,7 @@
 //! What the tests of the network stores share. To run those that need servers:
 //!
 //! ```text
-//! scripts/servers.sh run cargo test -p store-tests --all-features -- --ignored --test-threads 8
+//! scripts/servers.sh run cargo test -p store-tests --all-features -- --ignored --test-threads 16
 //! ```
 
 #![allow(missing_docs, clippy::missing_errors_doc, reason = "test support, never published")]

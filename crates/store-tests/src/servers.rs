@@ -28,22 +28,57 @@ pub fn action(name: &str, arguments: &[&str]) -> String {
     output(script(name).args(arguments))
 }
 
-pub fn etcd_leader() -> String {
-    output(&mut script("leader"))
+/// A server for one test, or an etcd cluster. It is stopped when this is dropped.
+#[derive(Debug)]
+pub struct Server {
+    members: Vec<String>,
+    address: String,
 }
 
-/// Runs `etcdctl` as root on the secure server.
-pub fn etcdctl(arguments: &[&str]) -> String {
-    let mut command = Command::new("etcdctl");
-    command.args([
-        "--endpoints",
-        &format!("https://{}", setting("ETCD_SECURE")),
-        "--cacert",
-        &authority("ca"),
-    ]);
-    output(
-        command.args(["--command-timeout", "30s", "--user", &format!("root:{}", password())]).args(arguments),
-    )
+impl Server {
+    /// Runs the action `new_{kind}`. No other test may use the name.
+    pub fn start(kind: &str, name: &str) -> Self {
+        Self::start_with(kind, name, &[])
+    }
+
+    pub fn start_with(kind: &str, name: &str, arguments: &[&str]) -> Self {
+        let address = output(script(&format!("new_{kind}")).arg(name).args(arguments));
+        Self { members: vec![name.into()], address }
+    }
+
+    pub fn etcd_cluster(name: &str) -> Self {
+        let members = (1..=3).map(|member| format!("{name}-{member}")).collect();
+        Self { members, address: action("new_etcd_cluster", &[name]) }
+    }
+
+    /// For a cluster, those of its members, with commas between them.
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    pub fn name(&self) -> &str {
+        &self.members[0]
+    }
+
+    pub fn members(&self) -> Vec<&str> {
+        self.members.iter().map(String::as_str).collect()
+    }
+
+    pub fn etcd_leader(&self) -> String {
+        action("leader", &self.members())
+    }
+
+    /// Runs an action whose first argument is the server.
+    pub fn action(&self, name: &str, arguments: &[&str]) -> String {
+        output(script(name).arg(self.name()).args(arguments))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // If this fails, the end of the run stops it.
+        let _ = script("stop").args(&self.members).status();
+    }
 }
 
 /// Runs `statement` as the superuser.

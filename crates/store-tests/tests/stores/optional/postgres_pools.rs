@@ -19,7 +19,7 @@ use store_tests::{
     wait_until,
 };
 
-use crate::{WINDOW, assert_fatal, assert_retryable, one_node};
+use super::{WINDOW, assert_fatal, assert_retryable, one_node};
 
 fn pool_of_one(url: &str) -> PgPool {
     RUNTIME.block_on(PgPoolOptions::new().max_connections(1).connect(url)).unwrap()

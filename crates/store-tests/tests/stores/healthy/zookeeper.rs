@@ -2,7 +2,7 @@
 
 use store_tests::{Kind::ZooKeeper, fresh_namespace, patiently};
 
-use crate::security::{assert_refused, assert_writes};
+use super::security::{assert_refused, assert_writes};
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]

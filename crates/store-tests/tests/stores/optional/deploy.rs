@@ -55,7 +55,7 @@ fn start(pod: &Pod) -> Generator {
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
-fn the_pods_of_both_manifests_get_distinct_nodes() {
+fn the_kubernetes_pods_of_both_manifests_get_distinct_nodes() {
     action("kubectl", &["-n", "shop", "apply", "--validate=strict", "-f", MANIFESTS]);
     action("new_kubernetes_controllers", &[]);
     let admin = RUNTIME.block_on(async { kubernetes_client("admin", &setting("KUBERNETES")) });

@@ -12,7 +12,7 @@ use store_tests::{
     patiently, wait_until,
 };
 
-use crate::{WINDOW, assert_retryable, one_node};
+use super::{WINDOW, assert_retryable, one_node};
 
 fn conforms(kind: Optional) {
     let url = kind.fresh_url();

@@ -1,4 +1,4 @@
-//! The sqlx, Redis and Kubernetes stores against real servers that stay up. `tests/faults` has the rest.
+//! The sqlx, Redis and Kubernetes stores against real servers that stay up. `faults` has the rest.
 
 /// Makes a test for each constructor, of a function that takes an `Optional`.
 macro_rules! on_each_store {
@@ -22,7 +22,7 @@ mod contract;
 mod deploy;
 mod kubernetes;
 mod mysql;
-mod pools;
+mod postgres_pools;
 mod redis;
 mod urls;
 

@@ -14,7 +14,7 @@ use snowmint::{
 use store_tests::optional::{self, Optional};
 use store_tests::{Kind, fresh_namespace, wait_until};
 
-use crate::{SLOTS, fleet::Environment, worker};
+use super::{SLOTS, fleet::Environment, worker};
 
 const POLL: Duration = Duration::from_millis(400);
 

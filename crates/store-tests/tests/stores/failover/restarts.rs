@@ -8,10 +8,10 @@ use snowmint::{
 };
 use store_tests::{
     Kind, fresh_namespace,
-    servers::{Killed, action, etcd_leader, kill, setting},
+    servers::{Killed, Server, kill},
 };
 
-use crate::holders::{Holder, assert_no_gap_and_no_duplicate};
+use super::holders::{Holder, assert_no_gap_and_no_duplicate};
 
 /// Long enough for a busy machine to start a server again.
 const WINDOW: Duration = Duration::from_secs(48);
@@ -31,34 +31,34 @@ fn nobody_waits_after(kind: Kind, hosts: &str, disturb: impl FnOnce() -> Option<
     assert_no_gap_and_no_duplicate([holder, newcomer]);
 }
 
-fn restart(server: &str) -> Option<Killed> {
-    drop(kill(&[server]));
-    None
+fn nobody_waits_after_a_crash(kind: Kind, server: &Server) {
+    nobody_waits_after(kind, server.address(), || {
+        drop(kill(&server.members()));
+        None
+    });
 }
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
 fn a_postgres_crash() {
-    let server = action("new_postgres", &["postgres-restarted"]);
-    nobody_waits_after(Kind::Postgres, &server, || restart("postgres-restarted"));
+    nobody_waits_after_a_crash(Kind::Postgres, &Server::start("postgres", "postgres-restarted"));
 }
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
 fn an_etcd_crash() {
-    let server = action("new_etcd", &["etcd-restarted"]);
-    nobody_waits_after(Kind::Etcd, &server, || restart("etcd-restarted"));
+    nobody_waits_after_a_crash(Kind::Etcd, &Server::start("etcd", "etcd-restarted"));
 }
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
 fn an_etcd_leader_change() {
-    nobody_waits_after(Kind::Etcd, &setting("ETCD_CLUSTER"), || Some(kill(&[&etcd_leader()])));
+    let cluster = Server::etcd_cluster("etcd-elections");
+    nobody_waits_after(Kind::Etcd, cluster.address(), || Some(kill(&[&cluster.etcd_leader()])));
 }
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
 fn a_zookeeper_crash() {
-    let server = action("new_zookeeper", &["zookeeper-restarted"]);
-    nobody_waits_after(Kind::ZooKeeper, &server, || restart("zookeeper-restarted"));
+    nobody_waits_after_a_crash(Kind::ZooKeeper, &Server::start("zookeeper", "zookeeper-restarted"));
 }

@@ -19,7 +19,7 @@ use store_tests::{
     wait_until,
 };
 
-use crate::holders::{Holder, assert_no_duplicate};
+use super::holders::{Holder, assert_no_duplicate};
 
 const HOLDERS: usize = 10;
 /// Short, so that each holder gives up on several writes during the stall.

@@ -16,7 +16,7 @@ use store_tests::{
     wait_until,
 };
 
-use crate::holders::{Holder, assert_no_gap_and_no_duplicate};
+use super::holders::{Holder, assert_no_gap_and_no_duplicate};
 
 /// Holders ride out an outage of half of this, which leaves a busy machine time to fail over.
 const WINDOW: Duration = Duration::from_secs(24);

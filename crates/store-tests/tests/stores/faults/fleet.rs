@@ -11,7 +11,7 @@ use std::{
 use rustix::process::{Pid, Signal, kill_process};
 use store_tests::{child, wait_until};
 
-use crate::{SLOTS, worker};
+use super::{SLOTS, worker};
 
 /// An index into the processes, in the order that they were started.
 pub type Worker = usize;

@@ -9,13 +9,13 @@ use std::{
 use store_tests::optional::Optional;
 use store_tests::{
     Kind, Link, Proxy, child,
-    servers::{self, Killed},
+    servers::{self, Killed, Server},
 };
 
-use crate::{
+use super::{
     SLOTS,
     fleet::Fleet,
-    subject::{Arena, Subject},
+    subject::{Arena, Subject, Subject::Usual},
     worker,
 };
 
@@ -32,89 +32,50 @@ const TRIES: usize = 3;
 /// What the mint error and the lease's last error say between them.
 const OUTAGE_ERROR: [&str; 3] = ["LeaseExpired", "did not answer", "127.0.0.1:"];
 
-#[derive(Clone, Copy)]
-enum Servers {
-    One(&'static str),
-    EtcdCluster,
-}
-
-impl Servers {
-    /// The least that stops the store.
-    fn kill_quorum(self) -> Killed {
-        match self {
-            Self::One(name) => servers::kill(&[name]),
-            Self::EtcdCluster => {
-                let leader = servers::etcd_leader();
-                servers::kill(&[&leader, if leader == "etcd-1" { "etcd-2" } else { "etcd-1" }])
-            }
+/// Makes a test that starts a server of its own, and is a worker when it is run again as a child.
+macro_rules! outage_test {
+    ($name:ident, $subject:expr, $($start:tt)+) => {
+        #[test]
+        #[ignore = "needs scripts/servers.sh run"]
+        fn $name() {
+            if child::is_child() { worker::work($subject) } else { endure($subject, &Server::$($start)+) }
         }
+    };
+}
+
+outage_test!(etcd, Usual(Kind::Etcd), start("etcd", "etcd-outage"));
+outage_test!(etcd_cluster, Usual(Kind::Etcd), etcd_cluster("etcd-outages"));
+outage_test!(postgres, Usual(Kind::Postgres), start("postgres", "postgres-outage"));
+outage_test!(zookeeper, Usual(Kind::ZooKeeper), start("zookeeper", "zookeeper-outage"));
+#[cfg(feature = "optional-stores")]
+outage_test!(postgres_pool, Subject::Optional(Optional::PostgresPool), start("postgres", "pool-outage"));
+#[cfg(feature = "optional-stores")]
+outage_test!(mysql, Subject::Optional(Optional::MySqlUrl), start("mysql", "mysql-outage"));
+#[cfg(feature = "optional-stores")]
+outage_test!(
+    redis,
+    Subject::Optional(Optional::RedisUrl),
+    start_with("redis", "redis-outage", &["appendonly yes", "appendfsync always"])
+);
+#[cfg(feature = "optional-stores")]
+outage_test!(
+    kubernetes,
+    Subject::Optional(Optional::KubernetesUrl),
+    start("kubernetes", "kubernetes-outage")
+);
+
+/// Kills the least that stops the store.
+fn kill_quorum(server: &Server) -> Killed {
+    let members = server.members();
+    if members.len() == 1 {
+        return servers::kill(&members);
     }
+    let leader = server.etcd_leader();
+    servers::kill(&[&leader, members.iter().find(|member| **member != leader).unwrap()])
 }
 
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn etcd() {
-    endure(Subject::Usual(Kind::Etcd), &Kind::Etcd.address(), Servers::One("etcd"));
-}
-
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn etcd_cluster() {
-    endure(Subject::Usual(Kind::Etcd), &servers::setting("ETCD_CLUSTER"), Servers::EtcdCluster);
-}
-
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn postgres() {
-    endure(Subject::Usual(Kind::Postgres), &Kind::Postgres.address(), Servers::One("postgres"));
-}
-
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn zookeeper() {
-    endure(Subject::Usual(Kind::ZooKeeper), &Kind::ZooKeeper.address(), Servers::One("zookeeper"));
-}
-
-#[cfg(feature = "optional-stores")]
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn postgres_pool() {
-    // A server of its own, since another test kills the usual one.
-    let server = if child::is_child() { String::new() } else { servers::action("new_postgres", &["pool"]) };
-    endure(Subject::Optional(Optional::PostgresPool), &server, Servers::One("pool"));
-}
-
-#[cfg(feature = "optional-stores")]
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn mysql() {
-    endure_optional(Optional::MySqlUrl, "mysql");
-}
-
-#[cfg(feature = "optional-stores")]
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn redis() {
-    endure_optional(Optional::RedisUrl, "redis");
-}
-
-#[cfg(feature = "optional-stores")]
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn kubernetes() {
-    let _turn = crate::KUBERNETES.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-    endure_optional(Optional::KubernetesUrl, "kubernetes");
-}
-
-#[cfg(feature = "optional-stores")]
-fn endure_optional(kind: Optional, server: &'static str) {
-    endure(Subject::Optional(kind), &kind.address(), Servers::One(server));
-}
-
-fn endure(subject: Subject, hosts: &str, servers: Servers) {
-    if child::is_child() {
-        return worker::work(subject);
-    }
+fn endure(subject: Subject, server: &Server) {
+    let hosts = server.address();
     let proxies: Vec<Proxy> = hosts.split(',').map(Proxy::to).collect();
     let set_links = |link| proxies.iter().for_each(|proxy| proxy.set(link));
     let arena = Arena::new(subject, hosts, WINDOW);
@@ -139,15 +100,19 @@ fn endure(subject: Subject, hosts: &str, servers: Servers) {
         },
     );
     replace_holders(&mut fleet);
-    if let Servers::EtcdCluster = servers {
-        ride_out(&fleet, &arena, "the leader's death", servers::etcd_leader, |leader| {
-            servers::kill(&[&leader])
-        });
+    if server.members().len() > 1 {
+        ride_out(
+            &fleet,
+            &arena,
+            "the leader's death",
+            || server.etcd_leader(),
+            |leader| servers::kill(&[&leader]),
+        );
     }
 
     patient_fleet.await_holders();
     let holders = fleet.await_holders();
-    let killed = servers.kill_quorum();
+    let killed = kill_quorum(server);
     fleet.await_errors(&holders, &OUTAGE_ERROR);
     drop(killed);
     let ceilings_after_restart = patient_arena.ceilings();

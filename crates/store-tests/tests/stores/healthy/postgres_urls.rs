@@ -16,7 +16,7 @@ use store_tests::{
     servers::{action, authority, password, setting, sql, state_file},
 };
 
-use crate::{
+use super::{
     database::Database,
     security::{assert_refused, assert_writes},
 };

@@ -9,7 +9,7 @@ use store_tests::{
     servers::{password, setting},
 };
 
-use crate::database::Database;
+use super::database::Database;
 
 fn pooled(password: &str, namespace: &str) -> Box<dyn Store> {
     Postgres.open(&format!(

@@ -3,7 +3,7 @@
 //! Each store goes back to a moment when every slot was free. Two holders keep their connection, and must go on
 //! without a gap. Two are cut off, so only the wait keeps newcomers out of the ranges that they still mint in.
 
-use std::{fs, sync::PoisonError, time::Duration};
+use std::{fs, time::Duration};
 
 use store_tests::{
     Link, Proxy, child,
@@ -12,8 +12,7 @@ use store_tests::{
     wait_until,
 };
 
-use crate::{
-    KUBERNETES,
+use super::{
     fleet::Fleet,
     subject::{Arena, Subject},
     worker,
@@ -109,7 +108,6 @@ loss_test!(a_pool_follows_postgres_to_a_standby_that_is_behind, PostgresPool, |s
 });
 
 loss_test!(kubernetes_objects_are_restored_from_a_backup, KubernetesUrl, |subject| {
-    let _turn = KUBERNETES.lock().unwrap_or_else(PoisonError::into_inner);
     let server = Optional::KubernetesUrl.address();
     let arena = Arena::new(subject, &server, WINDOW);
     let (backup, ours) = (state_file("leases.yaml"), format!("snowmint-namespace={}", arena.name));

@@ -13,7 +13,7 @@ use store_tests::{
     wait_until,
 };
 
-use crate::{assert_fatal, assert_retryable};
+use super::{assert_fatal, assert_retryable};
 
 fn sql(statements: &str) -> String {
     action("mysql_sql", &["mysql", statements])

@@ -9,7 +9,7 @@ use store_tests::{
     servers::{action, setting},
 };
 
-use crate::assert_fatal;
+use super::assert_fatal;
 
 fn kubectl(arguments: &[&str]) -> String {
     action("kubectl", &[&["--namespace", "shop"], arguments].concat())

@@ -11,7 +11,7 @@ use std::{
 
 use snowmint::{Clock, Generator, SystemClock, lease::Lease};
 
-use crate::subject::Subject;
+use super::subject::Subject;
 
 pub const URL: &str = "SNOWMINT_TEST_WORKER_URL";
 pub const WINDOW_MS: &str = "SNOWMINT_TEST_WORKER_WINDOW_MS";

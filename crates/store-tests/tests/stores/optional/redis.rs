@@ -1,4 +1,4 @@
-//! What is particular to Redis and Valkey. `tests/faults/losses.rs` has restarts and failovers.
+//! What is particular to Redis and Valkey. `faults/losses.rs` has restarts and failovers.
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,7 @@ use store_tests::{
     wait_until,
 };
 
-use crate::{assert_fatal, assert_retryable};
+use super::{assert_fatal, assert_retryable};
 
 fn secure_store(password: &str, ca: &str, namespace: &str) -> RedisStore {
     let (server, ca) = (setting("REDIS_SECURE"), authority(ca));

@@ -1,10 +1,16 @@
 //! HTTP to one member's JSON gateway.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::{
+    cell::Cell,
+    time::{Duration, Instant, SystemTime},
+};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use snowmint::lease::StoreError;
-use snowmint_net::{Dial, Endpoint, Identity, Login, Trust, hung_up, is_hang_up, timed_out, transport_error};
+use snowmint_net::{
+    Dial, Endpoint, Identity, Login, Namespace, Trust, hung_up, is_hang_up, timed_out, transport_error,
+};
 use ureq::{
     Agent, RequestBuilder,
     config::Config,
@@ -21,10 +27,13 @@ pub(crate) struct Dialer {
     config: Config,
     uses_tls: bool,
     login: Option<Login>,
+    /// A key that the user may read, in base64.
+    readable_key: String,
 }
 
 impl Dialer {
     pub(crate) fn new(
+        namespace: &Namespace,
         login: Option<Login>,
         trust: Option<&Trust>,
         identity: Option<&Identity>,
@@ -40,7 +49,8 @@ impl Dialer {
                     .build(),
             );
         }
-        Ok(Self { config: config.build(), uses_tls: trust.is_some(), login })
+        let readable_key = BASE64_STANDARD.encode(namespace.path_of("namespace")?);
+        Ok(Self { config: config.build(), uses_tls: trust.is_some(), login, readable_key })
     }
 }
 
@@ -57,8 +67,13 @@ impl Dial for Dialer {
 
     fn dial(&self, endpoint: &Endpoint, deadline: Instant) -> Result<Gateway, StoreError> {
         let origin = format!("{}://{endpoint}", if self.uses_tls { "https" } else { "http" });
-        let mut gateway =
-            Gateway { agent: self.config.new_agent(), origin, uses_tls: self.uses_tls, token: None };
+        let mut gateway = Gateway {
+            agent: self.config.new_agent(),
+            origin,
+            uses_tls: self.uses_tls,
+            token: None,
+            is_status_denied: Cell::new(false),
+        };
         if let Some(Login { user, password }) = &self.login {
             let credentials = json!({ "name": user, "password": password.reveal() });
             gateway.token = match gateway.post("auth/authenticate", &credentials, deadline) {
@@ -69,6 +84,12 @@ impl Dial for Dialer {
         }
         Ok(gateway)
     }
+
+    /// Every reply names the cluster. Only a member that is in touch with its leader answers this one.
+    fn identify(&self, gateway: &Gateway, deadline: Instant) -> Result<String, StoreError> {
+        let read = json!({ "key": self.readable_key, "count_only": true });
+        Ok(gateway.post("kv/range", &read, deadline)?.header.cluster_id.to_string())
+    }
 }
 
 pub(crate) struct Gateway {
@@ -76,6 +97,7 @@ pub(crate) struct Gateway {
     origin: String,
     uses_tls: bool,
     token: Option<String>,
+    is_status_denied: Cell<bool>,
 }
 
 impl Gateway {
@@ -98,6 +120,29 @@ impl Gateway {
             .read_to_vec()
             .map_err(|error| self.http_error(error))?;
         reply::parse(response.status(), &body)
+    }
+
+    /// The member's status, unless this user may not ask for it.
+    pub(crate) fn status(&self, deadline: Instant) -> Result<Option<Reply>, StoreError> {
+        if !self.is_status_denied.get() {
+            match self.post("maintenance/status", &json!({}), deadline) {
+                Err(error) if !error.is_retryable() => self.is_status_denied.set(true),
+                status => return status.map(Some),
+            }
+        }
+        Ok(None)
+    }
+
+    /// The member's metrics in Prometheus's text form, which need no login. Empty if a proxy hides them.
+    pub(crate) fn metrics(&self, deadline: Instant) -> Result<String, StoreError> {
+        let request = self.agent.get(format!("{}/metrics", self.origin));
+        let mut response = until(deadline, request)?.call().map_err(|error| self.http_error(error))?;
+        let text = response.body_mut().read_to_string().map_err(|error| self.http_error(error))?;
+        match response.status() {
+            status if status.is_server_error() => Err(StoreError::retryable(format_args!("HTTP {status}"))),
+            status if status.is_success() => Ok(text),
+            _ => Ok(String::new()),
+        }
     }
 
     pub(crate) fn date(&self, deadline: Instant) -> Result<Option<SystemTime>, StoreError> {

@@ -8,7 +8,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde_json::json;
 use snowmint::lease::{History, StoreError};
 
 use crate::{gateway::Gateway, reply::Reply};
@@ -17,26 +16,57 @@ use crate::{gateway::Gateway, reply::Reply};
 const MOST_TRIES: u32 = 5;
 const PAUSE: Duration = Duration::from_millis(10);
 
-/// The history that `write` landed in, or `None` if this user may not ask for a member's status.
+/// How far one member has come.
+struct Progress {
+    /// The metrics lack it.
+    cluster_id: Option<u64>,
+    revision: u64,
+    raft_index: u64,
+}
+
+/// The history that `write` landed in, if this user can read it.
 pub(crate) fn after(
     write: &Reply,
     gateway: &Gateway,
     deadline: Instant,
 ) -> Result<Option<History>, StoreError> {
+    let cluster_id = write.header.cluster_id;
     for tries in 0..MOST_TRIES {
         thread::sleep(PAUSE * tries);
-        let status = match gateway.post("maintenance/status", &json!({}), deadline) {
-            Err(error) if !error.is_retryable() => return Ok(None),
-            status => status?,
-        };
+        let Some(progress) = progress(gateway, deadline)? else { return Ok(None) };
         // This also fails if the cluster was restored between the two requests.
-        if status.header.cluster_id == write.header.cluster_id
-            && status.header.revision >= write.header.revision
+        if progress.cluster_id.is_none_or(|id| id == cluster_id) && progress.revision >= write.header.revision
         {
-            return Ok(Some(
-                History::new(format!("etcd {:x}", status.header.cluster_id)).at(status.raft_index),
-            ));
+            return Ok(Some(History::new(format!("etcd {cluster_id:x}")).at(progress.raft_index)));
         }
     }
     Err(StoreError::retryable("the member's status does not include the write that was just made"))
+}
+
+/// For `Store::shown_losses`.
+pub(crate) fn describe(gateway: &Gateway, deadline: Instant) -> Result<&'static str, StoreError> {
+    Ok(match progress(gateway, deadline)? {
+        Some(_) => "a restored snapshot, but not a restored data folder",
+        None => "nothing, until this user may read the status or /metrics",
+    })
+}
+
+/// Some releases show the status to `root` alone. Their metrics have the same numbers, in a much longer reply.
+fn progress(gateway: &Gateway, deadline: Instant) -> Result<Option<Progress>, StoreError> {
+    if let Some(Reply { header, raft_index, .. }) = gateway.status(deadline)? {
+        return Ok(Some(Progress {
+            cluster_id: Some(header.cluster_id),
+            revision: header.revision,
+            raft_index,
+        }));
+    }
+    let metrics = gateway.metrics(deadline)?;
+    let gauge = |name: &str| {
+        let value = metrics.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '))?;
+        // From a million on, it is written with an exponent.
+        value.parse::<f64>().ok().map(|value| value as u64)
+    };
+    let numbers =
+        gauge("etcd_debugging_mvcc_current_revision").zip(gauge("etcd_server_proposals_committed_total"));
+    Ok(numbers.map(|(revision, raft_index)| Progress { cluster_id: None, revision, raft_index }))
 }

@@ -15,7 +15,10 @@ mod gateway;
 mod history;
 mod reply;
 
-use std::time::{Instant, SystemTime};
+use std::{
+    sync::Arc,
+    time::{Instant, SystemTime},
+};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -48,9 +51,9 @@ const MOST_KEYS: usize = 100;
 /// assert_eq!(lease::list(&store)?.slots().len(), 64);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct EtcdStore {
-    servers: Failover<Dialer>,
+    servers: Arc<Failover<Dialer>>,
     namespace: Namespace,
 }
 
@@ -84,8 +87,8 @@ impl EtcdStore {
             None if identity.is_some() => Some(Trust::load(None)?),
             trust => trust,
         };
-        let dialer = Dialer::new(Login::find(&url)?, trust.as_ref(), identity.as_ref())?;
-        Ok(Self { servers: Failover::new(dialer, url.endpoints), namespace })
+        let dialer = Dialer::new(&namespace, Login::find(&url)?, trust.as_ref(), identity.as_ref())?;
+        Ok(Self { servers: Arc::new(Failover::new(dialer, url.endpoints)), namespace })
     }
 
     fn encoded_key(&self, key: &str) -> Result<String, StoreError> {
@@ -176,5 +179,30 @@ impl Store for EtcdStore {
     /// The `Date` of a reply, rounded up to a whole second.
     fn now(&self, deadline: Instant) -> Result<Option<SystemTime>, StoreError> {
         self.servers.call(deadline, |gateway, deadline| gateway.date(deadline))
+    }
+
+    /// Reads one key of each, and skips the rest.
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        // `0` follows `/`, so `PREFIX0` is the first key that is not under `PREFIX/`.
+        let (root, mut names) = (format!("{}/", Namespace::ROOT), Vec::new());
+        let (mut from, end) = (root.clone(), BASE64_STANDARD.encode(format!("{}0", Namespace::ROOT)));
+        while names.len() < Namespace::MOST_LISTED {
+            let next = json!({ "key": BASE64_STANDARD.encode(&from), "range_end": end, "limit": 1 });
+            let key = match self.post("kv/range", &next, deadline) {
+                Err(error) if error.to_string().contains("permission denied") => None,
+                reply => reply?.outcome.key(),
+            };
+            let Some((name, _)) = key.as_ref().and_then(|key| key.strip_prefix(&root)?.split_once('/'))
+            else {
+                break;
+            };
+            from = format!("{root}{name}0");
+            names.extend((name != self.namespace.name()).then(|| name.into()));
+        }
+        Ok(names)
+    }
+
+    fn shown_losses(&self, deadline: Instant) -> Result<Option<String>, StoreError> {
+        self.servers.call(deadline, history::describe).map(|losses| Some(losses.into()))
     }
 }

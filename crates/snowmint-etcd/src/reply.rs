@@ -70,6 +70,8 @@ fn quoted_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::E
 #[derive(Deserialize)]
 struct Entry {
     #[serde(default)]
+    key: String,
+    #[serde(default)]
     value: String,
 }
 
@@ -95,6 +97,11 @@ impl Reply {
 }
 
 impl Outcome {
+    /// The first key that was read, if it is text.
+    pub(crate) fn key(&self) -> Option<String> {
+        String::from_utf8(BASE64_STANDARD.decode(&self.kvs.first()?.key).ok()?).ok()
+    }
+
     pub(crate) fn value(&self) -> Result<Option<Vec<u8>>, StoreError> {
         let decoded = self.kvs.first().map(|entry| BASE64_STANDARD.decode(&entry.value)).transpose();
         decoded

@@ -9,6 +9,8 @@ use kube::{
 use snowmint::lease::StoreError;
 use snowmint_net::{BlockingClient, Dial, Endpoint, Trust, transport_error};
 
+use crate::proxy;
+
 pub(crate) struct Dialer {
     config: Config,
 }
@@ -18,7 +20,11 @@ impl Dialer {
     /// `~/.kube/config`. Holders that reach different clusters would be given the same nodes.
     pub(crate) fn from_environment() -> Result<Self, StoreError> {
         let config = match Kubeconfig::from_env().map_err(unusable)? {
-            Some(file) => Config::try_from(file).map_err(unusable)?,
+            Some(file) => {
+                let mut config = Config::try_from(file.clone()).map_err(unusable)?;
+                config.proxy_url = proxy::choose(&file, &endpoint_of(&config))?;
+                config
+            }
             None if env::var_os("KUBERNETES_SERVICE_HOST").is_some_and(|host| !host.is_empty()) => {
                 Config::incluster().map_err(|error| {
                     StoreError::fatal(format_args!("the pod's service account cannot be used: {error}"))
@@ -26,8 +32,8 @@ impl Dialer {
             }
             None => {
                 return Err(StoreError::fatal(
-                    "this is not a Kubernetes pod, and KUBECONFIG is not set: set it to the cluster's file, \
-                     such as $HOME/.kube/config",
+                    "this is not a Kubernetes pod, and KUBECONFIG is not set: set it to a file whose current \
+                     context is the cluster that the other holders use",
                 ));
             }
         };
@@ -36,11 +42,15 @@ impl Dialer {
 
     /// The API server, for error messages.
     pub(crate) fn endpoint(&self) -> Endpoint {
-        let url = &self.config.cluster_url;
-        let default_port = if url.scheme_str() == Some("http") { 80 } else { 443 };
-        let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-        Endpoint { host: host.into(), port: url.port_u16().unwrap_or(default_port) }
+        endpoint_of(&self.config)
     }
+}
+
+fn endpoint_of(config: &Config) -> Endpoint {
+    let url = &config.cluster_url;
+    let default_port = if url.scheme_str() == Some("http") { 80 } else { 443 };
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    Endpoint { host: host.into(), port: url.port_u16().unwrap_or(default_port) }
 }
 
 fn unusable(error: KubeconfigError) -> StoreError {
@@ -65,5 +75,10 @@ impl Dial for Dialer {
         BlockingClient::connect(deadline, async {
             Client::try_from(config).map_err(|error| StoreError::fatal(transport_error(&error)))
         })
+    }
+
+    /// There is only ever one API server's address.
+    fn identify(&self, _: &Self::Connection, _: Instant) -> Result<String, StoreError> {
+        Ok(self.endpoint().to_string())
     }
 }

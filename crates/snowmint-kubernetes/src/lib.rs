@@ -17,9 +17,11 @@ mod dial;
 mod error;
 mod names;
 mod objects;
+mod proxy;
 
 use std::{
     fmt,
+    sync::Arc,
     time::{Instant, SystemTime},
 };
 
@@ -48,13 +50,15 @@ const MOST_SINGLE_READS: usize = 4;
 /// let error = snowmint_kubernetes::KubernetesStore::new("k8s://shop/Orders").unwrap_err();
 /// assert!(error.to_string().contains(r#"the namespace "Orders" must be"#));
 /// ```
+#[derive(Clone)]
 pub struct KubernetesStore {
     route: Route,
     names: Names,
 }
 
+#[derive(Clone)]
 enum Route {
-    Own(Box<Failover<Dialer>>),
+    Own(Arc<Failover<Dialer>>),
     /// A client's connections belong to the runtime that it was made in.
     Shared(Client, Bridge),
 }
@@ -77,7 +81,7 @@ impl KubernetesStore {
         let path = url.trim().split_once("://").filter(|(scheme, _)| scheme.eq_ignore_ascii_case("k8s"));
         let (_, path) = path.ok_or_else(|| malformed("does not start with k8s://"))?;
         // Checked first, so that no later message repeats a password.
-        if path.contains(['@', ':', '?']) {
+        if path.contains(['@', ':', '?', '=']) {
             return Err(malformed(
                 "takes no user, server or parameter, which come from the pod or KUBECONFIG",
             ));
@@ -87,7 +91,7 @@ impl KubernetesStore {
         let names = Names::new(kube_namespace, namespace)?;
         let dialer = Dialer::from_environment()?;
         let endpoints = vec![dialer.endpoint()];
-        Ok(Self { route: Route::Own(Box::new(Failover::new(dialer, endpoints))), names })
+        Ok(Self { route: Route::Own(Arc::new(Failover::new(dialer, endpoints))), names })
     }
 
     /// A store that uses the application's client, which is one of kube 5. A new major version of kube will take
@@ -170,6 +174,11 @@ impl Store for KubernetesStore {
         let changes = swaps.iter().take(MOST_SWAPS).map(|swap| Change::new(&self.names, swap));
         let changes = changes.collect::<Result<Vec<_>, _>>()?;
         self.call(deadline, |objects| objects.swap_each(changes.clone()))
+    }
+
+    /// Those in the same Kubernetes namespace.
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        self.call(deadline, Objects::other_namespaces)
     }
 }
 

@@ -18,6 +18,7 @@ use kube::{
     client::Body,
 };
 use snowmint::lease::{StoreError, Swap};
+use snowmint_net::Namespace;
 
 use crate::{error::store_error, names::Names};
 
@@ -64,6 +65,23 @@ impl Objects {
 
     pub(crate) async fn swap_each(self, changes: Vec<Change>) -> Result<Vec<bool>, StoreError> {
         try_join_all(changes.iter().map(|change| self.ask(|| self.swap(change)))).await
+    }
+
+    /// Lists one object of each, and skips the rest.
+    pub(crate) async fn other_namespaces(self) -> Result<Vec<String>, StoreError> {
+        let mut known = vec![self.namespace.clone()];
+        while known.len() <= Namespace::MOST_LISTED {
+            let unknown = format!("{NAMESPACE_LABEL},{NAMESPACE_LABEL} notin ({})", known.join(","));
+            let next = match self.leases.list(&ListParams::default().labels(&unknown).limit(1)).await {
+                Err(Error::Api(status)) if status.is_forbidden() => None,
+                found => found.map_err(store_error)?.items.pop(),
+            };
+            let Some(name) = next.and_then(|mut object| object.labels_mut().remove(NAMESPACE_LABEL)) else {
+                break;
+            };
+            known.push(name);
+        }
+        Ok(known.split_off(1))
     }
 
     /// Any reply has a date, even a refusal, so this needs no privilege.

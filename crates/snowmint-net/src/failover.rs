@@ -3,7 +3,7 @@
 use std::{
     fmt, mem, process,
     sync::{
-        Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::Instant,
@@ -11,27 +11,17 @@ use std::{
 
 use snowmint::lease::StoreError;
 
-use crate::Endpoint;
-
-/// How to reach one kind of server.
-pub trait Dial {
-    /// Used by one call at a time.
-    type Connection;
-
-    /// Connects and logs in.
-    fn dial(&self, endpoint: &Endpoint, deadline: Instant) -> Result<Self::Connection, StoreError>;
-}
-
-/// The error of a call that reached its deadline.
-pub fn timed_out() -> StoreError {
-    StoreError::retryable("timed out")
-}
+use crate::{
+    Dial, Endpoint,
+    dial::{dial_all, halfway_to},
+    timed_out,
+};
 
 /// Runs calls on the server that last worked, and on the others when it fails.
 pub struct Failover<D: Dial> {
-    dialer: D,
+    dialer: Arc<D>,
     endpoints: Vec<Endpoint>,
-    /// Only a hint, so it needs no ordering.
+    /// Where to begin after connecting anew. Only a hint, so it needs no ordering.
     preferred: AtomicUsize,
     /// A call takes the connection out, so that no call waits for another past its own deadline.
     idle: Mutex<Option<Idle<D::Connection>>>,
@@ -46,58 +36,61 @@ struct Idle<C> {
 impl<D: Dial> Failover<D> {
     /// Makes no connection.
     pub fn new(dialer: D, endpoints: Vec<Endpoint>) -> Self {
-        Self { dialer, endpoints, preferred: AtomicUsize::new(0), idle: Mutex::new(None) }
+        Self { dialer: Arc::new(dialer), endpoints, preferred: AtomicUsize::new(0), idle: Mutex::new(None) }
     }
 
-    /// Tries each server in turn. `request` may be run again after a try whose outcome is unknown.
+    /// Tries the connection in hand, and then new ones. `request` may be run again after a try whose outcome is
+    /// unknown.
     pub fn call<T>(
         &self,
         deadline: Instant,
         request: impl Fn(&D::Connection, Instant) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let (first, count) = (self.preferred.load(Relaxed), self.endpoints.len());
-        let mut failures = Vec::new();
-        for turn in 0..count {
-            let now = Instant::now();
-            if now >= deadline {
-                break;
-            }
-            // A silent server must leave time for the next one.
-            let limit = if turn + 1 < count { now + (deadline - now) / 2 } else { deadline };
-            let at = (first + turn) % count;
-            let error = match self.call_one(at, limit, &request) {
-                Ok(answer) => return Ok(answer),
-                Err(error) => error,
-            };
-            self.preferred.store((at + 1) % count, Relaxed);
-            let failure = format!("{}: {error}", self.endpoints[at]);
-            if !error.is_retryable() {
-                return Err(StoreError::fatal(failure));
-            }
-            failures.push(failure);
+        // A silent server must leave time for the next one.
+        let limit = |is_last: bool| if is_last { deadline } else { halfway_to(deadline) };
+        if Instant::now() >= deadline {
+            return Err(timed_out());
         }
-        Err(if failures.is_empty() { timed_out() } else { StoreError::retryable(failures.join("; ")) })
+        if let Some(Idle { connection, endpoint, .. }) = self.take_idle() {
+            match self.ask(endpoint, connection, limit(self.endpoints.len() == 1), &request) {
+                // The connection or its login may just have gone stale while it was idle.
+                Err(error) if error.is_retryable() && Instant::now() < deadline => {}
+                outcome => return outcome,
+            }
+        }
+        let answers = dial_all(&self.dialer, &self.endpoints, deadline)?;
+        let mut untried = answers.iter().filter(|answer| answer.is_ok()).count();
+        let mut answers: Vec<_> = answers.into_iter().enumerate().collect();
+        answers.rotate_left(self.preferred.load(Relaxed));
+        let mut failures = Vec::new();
+        for (endpoint, answer) in answers {
+            let outcome =
+                answer.map_err(|error| self.endpoints[endpoint].blame(&error)).and_then(|connection| {
+                    untried -= 1;
+                    self.ask(endpoint, connection, limit(untried == 0), &request)
+                });
+            match outcome {
+                Err(error) if error.is_retryable() => failures.push(error.to_string()),
+                outcome => return outcome,
+            }
+        }
+        Err(StoreError::retryable(failures.join("; ")))
     }
 
     /// A connection that failed is dropped, so a late reply is never taken for the next call's.
-    fn call_one<T>(
+    fn ask<T>(
         &self,
         endpoint: usize,
+        connection: D::Connection,
         deadline: Instant,
         request: impl Fn(&D::Connection, Instant) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let ask = |connection| {
-            let answer = request(&connection, deadline)?;
-            let _spare = self.idle().replace(Idle { connection, endpoint, process: process::id() });
-            Ok::<T, StoreError>(answer)
-        };
-        match self.take_idle().filter(|idle| idle.endpoint == endpoint).map(|idle| ask(idle.connection)) {
-            // The connection or its login may just have gone stale while it was idle.
-            Some(Err(error)) if error.is_retryable() && Instant::now() < deadline => {}
-            Some(outcome) => return outcome,
-            None => {}
-        }
-        ask(self.dialer.dial(&self.endpoints[endpoint], deadline)?)
+        let answer = request(&connection, deadline).map_err(|error| {
+            self.preferred.store((endpoint + 1) % self.endpoints.len(), Relaxed);
+            self.endpoints[endpoint].blame(&error)
+        })?;
+        let _spare = self.idle().replace(Idle { connection, endpoint, process: process::id() });
+        Ok(answer)
     }
 
     fn take_idle(&self) -> Option<Idle<D::Connection>> {

@@ -8,6 +8,7 @@
 mod cause;
 #[cfg(feature = "tls")]
 mod certificate_check;
+mod dial;
 mod failover;
 #[cfg(feature = "tls")]
 mod identity;
@@ -32,8 +33,9 @@ pub use self::{
     tls::Trust,
 };
 pub use self::{
-    failover::{Dial, Failover, timed_out},
+    dial::{Dial, timed_out},
+    failover::Failover,
     login::{Login, PASSWORD_VARIABLE, Password},
     namespace::Namespace,
-    url::{Endpoint, Outline, Syntax, Url, decode},
+    url::{Endpoint, Outline, Syntax, Url, decode, quoted},
 };

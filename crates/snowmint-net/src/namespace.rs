@@ -4,20 +4,37 @@ use std::fmt;
 
 use snowmint::lease::StoreError;
 
-use crate::url::is_plain;
+use crate::url::{is_plain, quoted};
 
 const LONGEST: usize = 64;
 
 /// The name of a namespace. The rule is the same in every store.
-pub struct Namespace(String);
+#[derive(Clone)]
+pub struct Namespace {
+    name: String,
+    is_named: bool,
+}
 
 impl Namespace {
     /// Where etcd and ZooKeeper keep all namespaces.
     pub const ROOT: &str = "/snowmint";
 
+    /// How many other namespaces an error names at most.
+    pub const MOST_LISTED: usize = 20;
+
     /// Checks the name.
     pub fn new(name: &str) -> Result<Self, StoreError> {
-        check("namespace", name).map(|()| Self(name.into()))
+        check("namespace", name).map(|()| Self { name: name.into(), is_named: true })
+    }
+
+    /// `new`, for a URL's parameter. Without one, the name is `default`.
+    pub fn from_parameter(name: Option<&str>) -> Result<Self, StoreError> {
+        name.map_or_else(|| Ok(Self { name: "default".into(), is_named: false }), Self::new)
+    }
+
+    /// False if the URL gave no name.
+    pub fn is_named(&self) -> bool {
+        self.is_named
     }
 
     /// `new`, for a name that is a URL's path.
@@ -30,12 +47,12 @@ impl Namespace {
 
     /// The name alone.
     pub fn name(&self) -> &str {
-        &self.0
+        &self.name
     }
 
     /// `/snowmint/NAME`
     pub fn path(&self) -> String {
-        format!("{}/{}", Self::ROOT, self.0)
+        format!("{}/{}", Self::ROOT, self.name)
     }
 
     /// `/snowmint/NAME/KEY`
@@ -49,12 +66,13 @@ fn check(what: &str, name: &str) -> Result<(), StoreError> {
         return Ok(());
     }
     Err(StoreError::fatal(format_args!(
-        "the {what} {name:?} must be 1 to {LONGEST} ASCII letters, digits, '-', '_' or '.', and not start with '.'"
+        "the {what} {} must be 1 to {LONGEST} ASCII letters, digits, '-', '_' or '.', and not start with '.'",
+        quoted(name)
     )))
 }
 
 impl fmt::Debug for Namespace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.name.fmt(f)
     }
 }

@@ -9,7 +9,7 @@ use rustls::{
 };
 use snowmint::lease::StoreError;
 
-use crate::{CertificateCheck, Identity, Url, certificate_check::Verifier, pem};
+use crate::{CertificateCheck, Identity, Url, certificate_check::Verifier, pem, quoted};
 
 /// The authorities that may sign a server's certificate.
 pub struct Trust {
@@ -23,7 +23,9 @@ impl Trust {
             (None | Some("false"), None) => Ok(None),
             (None | Some("true"), file) => Self::load(file).map(Some),
             (Some("false"), Some(_)) => Err(StoreError::fatal("the URL has a ca, but also tls=false")),
-            (Some(other), _) => Err(StoreError::fatal(format_args!("tls is true or false, not {other:?}"))),
+            (Some(other), _) => {
+                Err(StoreError::fatal(format_args!("tls is true or false, not {}", quoted(other))))
+            }
         }
     }
 

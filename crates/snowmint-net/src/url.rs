@@ -105,6 +105,11 @@ impl<'a> Outline<'a> {
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let pairs = query.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+        let texts = pairs.filter(|(name, _)| *name != "password").flat_map(|(name, value)| [name, value]);
+        if [user, hosts, path].into_iter().chain(texts).any(holds_a_password) {
+            return Err("the URL has a password inside another of its parts: write USER:PASSWORD@HOST".into());
+        }
         Ok(Self {
             scheme,
             user: Some(decode(user, "user")?).filter(|user| !user.is_empty()),
@@ -113,6 +118,21 @@ impl<'a> Outline<'a> {
             path: decode(path, "path")?,
             query,
         })
+    }
+}
+
+/// Other drivers separate their settings with `,`, `;` or a space, and people type `?` for `&`. A password then
+/// ends up in a name, which our errors and the server's would repeat.
+fn holds_a_password(part: &str) -> bool {
+    let part = percent_decode_str(part).decode_utf8_lossy().to_lowercase();
+    ["password=", "passwd=", "pass=", "pwd=", "secret=", "token="].iter().any(|name| part.contains(name))
+}
+
+/// A part of a URL for an error message. What follows `=` or `:` could be a secret, so it is left out.
+pub fn quoted(text: &str) -> String {
+    match text.find(['=', ':']) {
+        Some(at) => format!("{:?}", format!("{}...", &text[..=at])),
+        None => format!("{text:?}"),
     }
 }
 
@@ -143,7 +163,7 @@ impl Endpoint {
                     return Err("a host is missing from the URL".into());
                 }
                 if !name.chars().all(is_plain) {
-                    return Err(format!("{name:?} is not a host name"));
+                    return Err(format!("{} is not a host name", quoted(name)));
                 }
                 (name, port)
             }
@@ -156,6 +176,12 @@ impl Endpoint {
         let port = port.ok_or_else(|| format!("the port of {host:?} is not a number from 1 to 65535"))?;
         Ok(Self { host: host.into(), port })
     }
+
+    /// The same error, with this server's name before it.
+    pub fn blame(&self, error: &StoreError) -> StoreError {
+        let message = format!("{self}: {error}");
+        if error.is_retryable() { StoreError::retryable(message) } else { StoreError::fatal(message) }
+    }
 }
 
 pub(crate) fn is_plain(character: char) -> bool {
@@ -167,7 +193,8 @@ fn parameters(query: &str, syntax: &Syntax) -> Result<BTreeMap<String, String>, 
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
         if !syntax.parameters.contains(&name) {
-            return Err(format!("the URL parameter {name:?} is not one of {}", syntax.parameters.join(", ")));
+            let known = syntax.parameters.join(", ");
+            return Err(format!("the URL parameter {} is not one of {known}", quoted(name)));
         }
         if value.is_empty() {
             return Err(format!("the URL parameter {name:?} has no value"));

@@ -6,7 +6,7 @@ use std::{
 };
 
 use snowmint::lease::StoreError;
-use snowmint_net::{BlockingClient, Dial, Endpoint, transport_error};
+use snowmint_net::{BlockingClient, Dial, Endpoint, quoted, transport_error};
 use tokio::net::lookup_host;
 use tokio_postgres::{Config, Error, config::SslMode};
 
@@ -39,7 +39,8 @@ impl Dialer {
             None | Some("any" | "read-write" | "primary" | "prefer-standby") => {}
             Some(other) => {
                 return Err(StoreError::fatal(format_args!(
-                    "a lease needs a server that takes writes, so target_session_attrs is any, read-write, primary or prefer-standby, not {other:?}"
+                    "a lease needs a server that takes writes, so target_session_attrs is any, read-write, primary or prefer-standby, not {}",
+                    quoted(other)
                 )));
             }
         }
@@ -116,5 +117,9 @@ impl Dial for Dialer {
         self.abandoned.wait_for_room(endpoint, deadline)?;
         let table = BlockingClient::connect(deadline, self.connect(endpoint, deadline))?;
         Ok(Session::new(table, endpoint.clone(), self.abandoned.clone()))
+    }
+
+    fn identify(&self, session: &Session, deadline: Instant) -> Result<String, StoreError> {
+        session.run(deadline, Table::identity)
     }
 }

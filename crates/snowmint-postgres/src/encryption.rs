@@ -1,7 +1,7 @@
 //! What `sslmode` and its companions mean.
 
 use snowmint::lease::StoreError;
-use snowmint_net::{CertificateCheck, Identity, Trust};
+use snowmint_net::{CertificateCheck, Identity, Trust, quoted};
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -38,7 +38,10 @@ impl Encryption {
         let [mode, root, certificate, key, gss] =
             ["sslmode", "sslrootcert", "sslcert", "sslkey", "gssencmode"].map(|name| parameters.take(name));
         if let Some(gss) = gss.filter(|gss| gss != "disable" && gss != "prefer") {
-            return Err(StoreError::fatal(format_args!("gssencmode cannot be {gss:?}: use TLS instead")));
+            return Err(StoreError::fatal(format_args!(
+                "gssencmode cannot be {}: use TLS instead",
+                quoted(&gss)
+            )));
         }
         let is_system = root.as_deref() == Some("system");
         let file = root.as_deref().filter(|_| !is_system);
@@ -54,7 +57,8 @@ impl Encryption {
             None | Some("prefer") => (Prefer, Some(Disable), lenient),
             Some(other) => {
                 return Err(StoreError::fatal(format_args!(
-                    "sslmode is disable, allow, prefer, no-verify, require, verify-ca or verify-full, not {other:?}"
+                    "sslmode is disable, allow, prefer, no-verify, require, verify-ca or verify-full, not {}",
+                    quoted(other)
                 )));
             }
         };

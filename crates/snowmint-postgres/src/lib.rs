@@ -20,7 +20,10 @@ mod parameters;
 mod session;
 mod table;
 
-use std::time::{Instant, SystemTime};
+use std::{
+    sync::Arc,
+    time::{Instant, SystemTime},
+};
 
 use snowmint::lease::{History, Store, StoreError, Swap};
 use snowmint_net::{Failover, Namespace};
@@ -43,17 +46,17 @@ const MOST_SWAPS: usize = 128;
 /// assert_eq!(lease::list(&store)?.slots().len(), 64);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct PostgresStore {
-    servers: Failover<Dialer>,
+    servers: Arc<Failover<Dialer>>,
     namespace: Namespace,
 }
 
 impl PostgresStore {
     /// A store for `postgres://USER[:PASSWORD]@HOST[:PORT][,...]/DATABASE`. It connects when first used.
     ///
-    /// The hosts must be one primary and its standbys; the one that takes writes is used. The URL takes libpq's
-    /// parameters, and what it lacks comes from `PGHOST`, `PGUSER`, `PGPASSWORD`, `PGSSLMODE` and their like.
+    /// The hosts must be one primary and its standbys; while two take writes, neither is used. The URL takes
+    /// libpq's parameters, and what it lacks comes from `PGHOST`, `PGUSER`, `PGPASSWORD`, `PGSSLMODE` and their like.
     /// `SNOWMINT_LEASE_PASSWORD` is tried before `PGPASSWORD`.
     ///
     /// | parameter | meaning |
@@ -79,9 +82,9 @@ impl PostgresStore {
         let mut parameters = Parameters::from_url(url).map_err(malformed)?;
         encryption::settle_what_the_url_implies(&mut parameters).map_err(StoreError::fatal)?;
         parameters.fill_from_environment().map_err(StoreError::fatal)?;
-        let namespace = Namespace::new(parameters.take("namespace").as_deref().unwrap_or("default"))?;
+        let namespace = Namespace::from_parameter(parameters.take("namespace").as_deref())?;
         let endpoints = parameters.take_endpoints().map_err(malformed)?;
-        Ok(Self { servers: Failover::new(Dialer::new(parameters)?, endpoints), namespace })
+        Ok(Self { servers: Arc::new(Failover::new(Dialer::new(parameters)?, endpoints)), namespace })
     }
 
     fn call<T>(
@@ -108,7 +111,8 @@ impl Store for PostgresStore {
         Ok(self.swap_with_history(key, expected, new, deadline)?.0)
     }
 
-    /// The history is the server's system identifier, its timeline and the table's identity.
+    /// The history is the server's system identifier, its timeline and the table's identity, or what this role can
+    /// read in their place.
     fn swap_with_history(
         &self,
         key: &str,
@@ -134,5 +138,17 @@ impl Store for PostgresStore {
     /// The server's `clock_timestamp()`.
     fn now(&self, deadline: Instant) -> Result<Option<SystemTime>, StoreError> {
         self.call(deadline, Table::now).map(Some)
+    }
+
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        self.call(deadline, async |table| table.other_namespaces(self.namespace.name()).await)
+    }
+
+    fn is_namespace_named(&self) -> bool {
+        self.namespace.is_named()
+    }
+
+    fn shown_losses(&self, deadline: Instant) -> Result<Option<String>, StoreError> {
+        self.call(deadline, Table::shown_losses).map(Some)
     }
 }

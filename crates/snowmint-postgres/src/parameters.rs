@@ -9,7 +9,7 @@ use std::{
     error::Error,
 };
 
-use snowmint_net::{Endpoint, Outline, PASSWORD_VARIABLE, decode};
+use snowmint_net::{Endpoint, Outline, PASSWORD_VARIABLE, decode, quoted};
 use tokio_postgres::Config;
 
 const DEFAULT_PORT: u16 = 5432;
@@ -33,6 +33,17 @@ const VARIABLES: [(&str, &str); 16] = [
     ("sslrootcert", "PGSSLROOTCERT"),
     ("sslcert", "PGSSLCERT"),
     ("sslkey", "PGSSLKEY"),
+];
+
+/// Read by this crate, and unknown to the driver.
+const OUR_OWN: [&str; 7] = [
+    "namespace",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+    "gssencmode",
+    "client_encoding",
+    "fallback_application_name",
 ];
 
 /// Meant for the pool or statement cache of the application's own driver: sqlx, Prisma, pgx or JDBC.
@@ -92,15 +103,20 @@ impl Parameters {
             let (name, value) = match pair {
                 // JDBC's spelling, which libpq takes too.
                 "ssl=true" => ("sslmode", "require"),
-                // Prisma adds this by default. Any other schema is an error, since it would not be used.
+                // Prisma adds this by default.
                 "schema=public" => continue,
+                // Just dropping it could lead to another table than the application's, with the same nodes.
+                _ if pair.starts_with("schema=") => {
+                    return Err("write the schema as options=-c%20search_path%3DNAME".into());
+                }
                 _ => pair.split_once('=').unwrap_or((pair, "")),
             };
-            if value.is_empty() {
+            if value.is_empty() || !is_known(name) {
                 return Err(match found.contains_key("password") {
                     // It may be the rest of the password, so it is not shown.
-                    true => "a URL parameter has no value; write & in a password as %26".into(),
-                    false => format!("the URL parameter {name:?} has no value"),
+                    true => "a URL parameter is unknown or has no value; write & in a password as %26".into(),
+                    false if is_known(name) => format!("the URL parameter {name:?} has no value"),
+                    false => unknown(name),
                 });
             }
             let name = SPELLINGS.iter().find(|(other, _)| *other == name).map_or(name, |(_, usual)| usual);
@@ -157,7 +173,7 @@ impl Parameters {
             ("", _) => Err("a host is missing from the list of hosts".into()),
             (host, Ok(port @ 1..)) => Ok(Endpoint { host: host.into(), port }),
             (host, _) if port.is_empty() => Ok(Endpoint { host: host.into(), port: DEFAULT_PORT }),
-            _ => Err(format!("the port {port:?} is not a number from 1 to 65535")),
+            _ => Err(format!("the port {} is not a number from 1 to 65535", quoted(port))),
         };
         hosts.iter().zip(ports.iter().cycle()).map(endpoint).collect()
     }
@@ -166,15 +182,13 @@ impl Parameters {
     pub(crate) fn into_config(self) -> Result<Config, String> {
         let mut text = String::new();
         for (name, value) in self.0 {
-            if name.is_empty() || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
-            {
-                return Err(unknown(&name));
-            }
             let setting = format!("{name}='{}' ", value.replace('\\', r"\\").replace('\'', r"\'"));
             // Each is tried alone, so that the error can show the bad value. No password is a bad value.
-            if let Err(error) = setting.parse::<Config>() {
-                let is_unknown = error.source().is_some_and(|cause| cause.to_string().starts_with("unknown"));
-                return Err(if is_unknown { unknown(&name) } else { format!("{name} cannot be {value:?}") });
+            if setting.parse::<Config>().is_err() {
+                return Err(match is_for_the_driver(&name) {
+                    true => format!("{name} cannot be {}", quoted(&value)),
+                    false => unknown(&name),
+                });
             }
             text += &setting;
         }
@@ -182,8 +196,24 @@ impl Parameters {
     }
 }
 
+fn is_known(name: &str) -> bool {
+    [&OUR_OWN[..], &FOR_OTHER_DRIVERS].concat().contains(&name)
+        || SPELLINGS.iter().any(|(other, _)| *other == name)
+        || is_for_the_driver(name)
+}
+
+/// The driver has no list of its parameters, but it tells an unknown name from a bad value.
+fn is_for_the_driver(name: &str) -> bool {
+    let is_unknown = |error: tokio_postgres::Error| {
+        error.source().is_some_and(|cause| cause.to_string().starts_with("unknown"))
+    };
+    !name.is_empty()
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+        && !format!("{name}=0").parse::<Config>().is_err_and(is_unknown)
+}
+
 fn unknown(name: &str) -> String {
-    format!("the parameter {name:?} is not one of those supported")
+    format!("the parameter {} is not one of those supported", quoted(name))
 }
 
 /// A host may also be the percent-encoded folder of a socket.

@@ -12,7 +12,7 @@ use std::{
 };
 
 use snowmint::lease::{History, StoreError, Swap};
-use snowmint_net::postgres::{self as sql, Write};
+use snowmint_net::postgres::{self as sql, Ask, Evidence, Write};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     time::timeout,
@@ -38,8 +38,7 @@ pub(crate) struct Written {
 pub(crate) struct Table {
     client: Client,
     canceller: Canceller,
-    /// Whether this role may ask this server for its history.
-    has_history: bool,
+    evidence: Evidence,
     /// The server gave up waiting for its synchronous standby, and reported the commit as a success.
     unreplicated: Arc<AtomicBool>,
 }
@@ -59,7 +58,7 @@ impl Table {
                 }
             }
         });
-        Self { client, canceller, has_history: false, unreplicated }
+        Self { client, canceller, evidence: Evidence::default(), unreplicated }
     }
 
     pub(crate) async fn check_server(&mut self) -> Result<(), StoreError> {
@@ -70,10 +69,7 @@ impl Table {
         if row.try_get(1).map_err(store_error)? {
             return Err(StoreError::fatal(sql::UNLOGGED));
         }
-        self.has_history = match self.history().await {
-            Err(error) if error.is_retryable() => return Err(error),
-            outcome => outcome.is_ok(),
-        };
+        self.evidence = Evidence::find(&*self).await?;
         Ok(())
     }
 
@@ -100,10 +96,9 @@ impl Table {
             swaps.iter().partition(|swap| swap.expected().is_some());
         if !updates.is_empty() {
             written = match self.write(Write::Update, namespace, &updates).await {
-                Err(error) if is_missing_table(&error) && self.has_history => {
-                    Written { history: Some(self.history().await?), ..written }
+                Err(error) if is_missing_table(&error) => {
+                    Written { history: sql::history(&self.evidence.read(&mut &*self).await?), ..written }
                 }
-                Err(error) if is_missing_table(&error) => written,
                 updated => updated.map_err(store_error)?,
             };
         }
@@ -123,6 +118,23 @@ impl Table {
         row.and_then(|row| row.try_get(0)).map_err(store_error)
     }
 
+    pub(crate) async fn other_namespaces(&self, namespace: &str) -> Result<Vec<String>, StoreError> {
+        let rows = match self.client.query_typed(&sql::other_namespaces(), &[(&namespace, Type::TEXT)]).await
+        {
+            Err(error) if is_missing_table(&error) => Vec::new(),
+            rows => rows.map_err(store_error)?,
+        };
+        rows.iter().map(|row| row.try_get(0).map_err(store_error)).collect()
+    }
+
+    pub(crate) async fn shown_losses(&self) -> Result<String, StoreError> {
+        self.evidence.describe(self).await
+    }
+
+    pub(crate) async fn identity(&self) -> Result<String, StoreError> {
+        self.evidence.identify(self).await
+    }
+
     /// Ends whatever runs on this connection, and returns once the server is done with it.
     pub(crate) async fn cancel(&self) -> Result<(), StoreError> {
         loop {
@@ -132,11 +144,6 @@ impl Table {
                 return answer.map_err(store_error);
             }
         }
-    }
-
-    async fn history(&self) -> Result<History, StoreError> {
-        let row = self.client.query_typed_one(&format!("SELECT {}", sql::HISTORY), &[]).await;
-        row.and_then(|row| row.try_get(0).map(sql::history)).map_err(store_error)
     }
 
     async fn insert(&self, namespace: &str, swaps: &[Swap<'_>]) -> Result<Written, Error> {
@@ -160,7 +167,7 @@ impl Table {
         if kind == Write::Update {
             parameters.push((&expected, Type::BYTEA_ARRAY));
         }
-        let statement = sql::write(kind, self.has_history);
+        let statement = sql::write(kind, &self.evidence);
         let row = loop {
             match self.client.query_typed_one(&statement, &parameters).await {
                 // How a lost race shows where the default isolation is above READ COMMITTED.
@@ -168,7 +175,13 @@ impl Table {
                 row => break row?,
             }
         };
-        Ok(Written { keys: row.try_get(0)?, history: row.try_get::<_, Option<&str>>(1)?.map(sql::history) })
+        Ok(Written { keys: row.try_get(0)?, history: sql::history(row.try_get(1)?) })
+    }
+}
+
+impl Ask for &Table {
+    async fn text(&mut self, statement: &str) -> Result<String, StoreError> {
+        self.client.query_typed_one(statement, &[]).await.and_then(|row| row.try_get(0)).map_err(store_error)
     }
 }
 

@@ -8,8 +8,8 @@ use redis::{
 };
 use snowmint::lease::StoreError;
 use snowmint_net::{
-    BlockingClient, CertificateCheck, Dial, Endpoint, Identity, PASSWORD_VARIABLE, Password, Trust, Url,
-    transport_error,
+    BlockingClient, CertificateCheck, Dial, Endpoint, Identity, PASSWORD_VARIABLE, Password, Syntax, Trust,
+    Url, quoted, transport_error,
 };
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -18,7 +18,14 @@ use tokio::{
 };
 use tokio_rustls::{TlsConnector, client::TlsStream, rustls::pki_types::ServerName};
 
-use crate::{SYNTAX, error::store_error};
+use crate::{error::store_error, info::Info};
+
+pub(crate) const SYNTAX: Syntax = Syntax {
+    usage: "redis://[[USER]:PASSWORD@]HOST[:PORT][,...][/DATABASE][?namespace=NAME]",
+    schemes: &["redis", "rediss"],
+    default_port: 6379,
+    parameters: &["namespace", "ca", "cert", "key", "protocol"],
+};
 
 pub(crate) enum Dialer {
     Client(Client),
@@ -73,6 +80,10 @@ impl Dial for Dialer {
     fn dial(&self, endpoint: &Endpoint, deadline: Instant) -> Result<Self::Connection, StoreError> {
         BlockingClient::connect(deadline, self.connect(endpoint, deadline))
     }
+
+    fn identify(&self, connection: &Self::Connection, deadline: Instant) -> Result<String, StoreError> {
+        connection.run(deadline, async |connection| Ok(Info::check(&mut connection.clone()).await?.name()))
+    }
 }
 
 /// Only for error messages: the client knows where to connect.
@@ -125,7 +136,8 @@ fn login(url: &Url) -> Result<RedisConnectionInfo, StoreError> {
         "" => 0,
         path => path.parse().map_err(|_| {
             StoreError::fatal(format_args!(
-                "the database {path:?} is not a number; the form is {}",
+                "the database {} is not a number; the form is {}",
+                quoted(path),
                 SYNTAX.usage
             ))
         })?,

@@ -4,25 +4,28 @@ use redis::{ErrorKind, RedisError};
 use snowmint::lease::StoreError;
 use snowmint_net::{PASSWORD_VARIABLE, transport_error};
 
+pub(crate) const CLUSTER_MODE: &str =
+    "the server is in cluster mode, which is not supported: use one primary and its replicas";
+
 pub(crate) fn store_error(error: RedisError) -> StoreError {
     let detail = error.detail().unwrap_or_default();
     match error.code() {
-        // From check_server.lua.
-        Some("UNSUITABLE") => StoreError::fatal(detail),
         Some("NOAUTH") => StoreError::fatal(format_args!(
             "the server wants a password: set {PASSWORD_VARIABLE}, or write :PASSWORD@HOST"
         )),
-        Some("MOVED" | "ASK" | "CLUSTERDOWN") => StoreError::fatal(
-            "the server is in cluster mode, which is not supported: use one primary and its replicas",
-        ),
+        Some("MOVED" | "ASK" | "CLUSTERDOWN") => StoreError::fatal(CLUSTER_MODE),
         // It is starting, runs another script, is a replica, lacks replicas, or is being failed over.
         Some(
             code @ ("LOADING" | "BUSY" | "READONLY" | "MASTERDOWN" | "NOREPLICAS" | "TRYAGAIN" | "UNBLOCKED"),
         ) => StoreError::retryable(format_args!("{code} {detail}")),
         Some("ERR") if detail.contains("max number of clients") => StoreError::retryable(detail),
-        Some("ERR") if detail.starts_with("unknown command") => StoreError::fatal(
-            "the server lacks EVAL or TIME; if it is a Sentinel, list the primary and its replicas instead",
-        ),
+        Some("ERR") if detail.starts_with("unknown command") => {
+            // The rest of the message repeats the request.
+            let refusal = detail.split(',').next().unwrap_or_default();
+            StoreError::fatal(format_args!(
+                "{refusal}; if it is a Sentinel, list the primary and its replicas instead"
+            ))
+        }
         Some(code) => StoreError::fatal(format_args!("{code} {detail}")),
         None if matches!(error.kind(), ErrorKind::Io | ErrorKind::Parse) => transport_error(&error),
         None => StoreError::fatal(error),

@@ -5,24 +5,27 @@
 
 use std::time::{Duration, SystemTime};
 
-use redis::{Cmd, aio::MultiplexedConnection, cmd};
+use redis::{aio::MultiplexedConnection, cmd};
 use snowmint::lease::{StoreError, Swap};
 use snowmint_net::Namespace;
 
-use crate::error::store_error;
+use crate::{error::store_error, info::Info, replicas};
 
-const GET: &str =
-    concat!(include_str!("check_server.lua"), "return redis.call('HMGET', KEYS[1], unpack(ARGV))");
-const SWAP: &str = concat!(include_str!("check_server.lua"), include_str!("swap.lua"));
+const PREFIX: &str = "snowmint:";
+/// A field that is written only to be replicated. No key of a record has an underscore.
+const PROBE: &str = "_replicated";
+/// The search for other namespaces looks at this many keys a request, and at a million in all.
+const SCAN_STEP: u32 = 10_000;
+const MOST_SCAN_STEPS: u32 = 100;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Hash {
     name: String,
 }
 
 impl Hash {
     pub(crate) fn new(namespace: &Namespace) -> Self {
-        Self { name: format!("snowmint:{}", namespace.name()) }
+        Self { name: format!("{PREFIX}{}", namespace.name()) }
     }
 
     pub(crate) async fn get(
@@ -30,16 +33,19 @@ impl Hash {
         connection: &mut MultiplexedConnection,
         keys: &[&str],
     ) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
-        self.script(GET).arg(keys).query_async(connection).await.map_err(store_error)
+        Info::check(connection).await?;
+        cmd("HMGET").arg(&self.name).arg(keys).query_async(connection).await.map_err(store_error)
     }
 
-    /// The server's history, and whether each swap matched.
+    /// Whether each swap matched, and what the server said about itself afterwards.
     pub(crate) async fn swap(
         &self,
         connection: &mut MultiplexedConnection,
         swaps: &[Swap<'_>],
-    ) -> Result<(String, Vec<bool>), StoreError> {
-        let mut script = self.script(SWAP);
+    ) -> Result<(Vec<bool>, Info), StoreError> {
+        // The text is sent each time. It is short, and a server that has restarted would not know its digest.
+        let mut script = cmd("EVAL");
+        script.arg(include_str!("swap.lua")).arg(1).arg(&self.name);
         for swap in swaps {
             let expected = swap.expected();
             script
@@ -48,14 +54,55 @@ impl Hash {
                 .arg(expected.unwrap_or_default())
                 .arg(swap.value());
         }
-        script.query_async(connection).await.map_err(store_error)
+        let before = Info::check(connection).await?;
+        let matched: Vec<bool> = script.query_async(connection).await.map_err(store_error)?;
+        // A proxy can move a connection to another server between two requests.
+        let after = Info::check(connection).await?;
+        if before.name() != after.name() {
+            return Err(StoreError::retryable("the server restarted or was replaced during the write"));
+        }
+        if let Some(replicas) = after.good_replicas().filter(|_| matched.contains(&true)) {
+            self.await_replicas(connection, replicas).await?;
+        }
+        Ok((matched, after))
     }
 
-    /// The text is sent each time. It is short, and a server that has restarted would not know its digest.
-    fn script(&self, text: &str) -> Cmd {
-        let mut script = cmd("EVAL");
-        script.arg(text).arg(1).arg(&self.name);
-        script
+    /// `min-replicas-to-write` should stop a primary that has been replaced, but it has two gaps.
+    async fn await_replicas(
+        &self,
+        connection: &mut MultiplexedConnection,
+        count: u32,
+    ) -> Result<(), StoreError> {
+        // Redis 6.2 ignores the setting in scripts, so a plain write follows.
+        cmd("HSET").arg(&self.name).arg(PROBE).arg("").exec_async(connection).await.map_err(store_error)?;
+        // A server that was frozen goes on believing in its replicas for a moment, so they must answer.
+        replicas::confirm(connection, count).await
+    }
+
+    pub(crate) async fn other_namespaces(
+        &self,
+        connection: &mut MultiplexedConnection,
+    ) -> Result<Vec<String>, StoreError> {
+        let (mut names, mut cursor) = (Vec::new(), 0);
+        for _ in 0..MOST_SCAN_STEPS {
+            let mut scan = cmd("SCAN");
+            scan.arg(cursor).arg("MATCH").arg(format!("{PREFIX}*")).arg("COUNT").arg(SCAN_STEP);
+            let keys: Vec<Vec<u8>>;
+            (cursor, keys) = match scan.arg("TYPE").arg("hash").query_async::<(u64, _)>(connection).await {
+                Err(error) if matches!(error.code(), Some("NOPERM" | "ERR")) => break,
+                step => step.map_err(store_error)?,
+            };
+            let others = keys.iter().filter(|key| **key != self.name.as_bytes());
+            names.extend(others.map(|key| String::from_utf8_lossy(&key[PREFIX.len()..]).into_owned()));
+            if cursor == 0 {
+                break;
+            }
+        }
+        names.retain(|name| Namespace::new(name).is_ok());
+        names.sort();
+        names.dedup();
+        names.truncate(Namespace::MOST_LISTED);
+        Ok(names)
     }
 }
 

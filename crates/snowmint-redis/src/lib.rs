@@ -11,26 +11,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Redis may forget writes when it restarts or fails over. So after either, and after a namespace is created,
-//! new holders wait until every range that it may have forgotten has run out. Holders that are running go on.
+//! Redis may forget writes when it restarts or fails over. So after either, new holders wait until every range
+//! that it may have forgotten has run out. Holders that are running go on. A new namespace looks like one that was
+//! lost, so its first holders wait too, unless it is made with `snowmint lease init --first-time`.
 
 mod dial;
 mod error;
 mod hash;
+mod info;
+mod replicas;
 
-use std::time::{Instant, SystemTime};
+use std::{
+    sync::Arc,
+    time::{Instant, SystemTime},
+};
 
 use redis::{Client, aio::MultiplexedConnection};
 use snowmint::lease::{History, Store, StoreError, Swap};
-use snowmint_net::{Failover, Namespace, Syntax, Url};
+use snowmint_net::{Endpoint, Failover, Namespace, Url};
 
-use crate::{dial::Dialer, hash::Hash};
-
-const SYNTAX: Syntax = Syntax {
-    usage: "redis://[[USER]:PASSWORD@]HOST[:PORT][,...][/DATABASE][?namespace=NAME]",
-    schemes: &["redis", "rediss"],
-    default_port: 6379,
-    parameters: &["namespace", "ca", "cert", "key", "protocol"],
+use crate::{
+    dial::{Dialer, SYNTAX},
+    hash::Hash,
 };
 
 /// A lease namespace in Redis or Valkey: the hash `snowmint:NAMESPACE`.
@@ -45,18 +47,20 @@ const SYNTAX: Syntax = Syntax {
 /// let error = RedisStore::new("redis://cache/orders").unwrap_err();
 /// assert!(error.to_string().contains("?namespace=NAME"));
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct RedisStore {
-    servers: Failover<Dialer>,
+    servers: Arc<Failover<Dialer>>,
     hash: Hash,
+    is_namespace_named: bool,
+    has_one_host: bool,
 }
 
 impl RedisStore {
     /// A store for `redis://[[USER]:PASSWORD@]HOST[:PORT][,...][/DATABASE]`, or `rediss://` for TLS. It connects
     /// when first used.
     ///
-    /// The hosts must be one primary and its replicas; the primary is used. Without a password in the URL, it
-    /// comes from the environment variable `SNOWMINT_LEASE_PASSWORD`.
+    /// The hosts must be one primary and its replicas; while two take writes, neither is used. Without a password
+    /// in the URL, it comes from the environment variable `SNOWMINT_LEASE_PASSWORD`.
     ///
     /// | parameter | meaning |
     /// |---|---|
@@ -70,11 +74,8 @@ impl RedisStore {
     /// If the URL is malformed or has another parameter, or a file that it names cannot be read.
     pub fn new(url: &str) -> Result<Self, StoreError> {
         let url = Url::parse(url, &SYNTAX)?;
-        let hash = Hash::new(&Namespace::new(url.parameter("namespace").unwrap_or("default"))?);
-        Ok(Self {
-            servers: Failover::new(Dialer::from_url(&url, url.scheme == "rediss")?, url.endpoints),
-            hash,
-        })
+        let namespace = Namespace::from_parameter(url.parameter("namespace"))?;
+        Ok(Self::over(Dialer::from_url(&url, url.scheme == "rediss")?, url.endpoints, &namespace))
     }
 
     /// A store with the address, login and TLS settings of the application's client. For TLS, the `redis` crate
@@ -95,9 +96,17 @@ impl RedisStore {
     ///
     /// If `namespace` is not 1 to 64 ASCII letters, digits, `-`, `_` or `.`, or starts with `.`.
     pub fn from_client(client: Client, namespace: &str) -> Result<Self, StoreError> {
-        let hash = Hash::new(&Namespace::new(namespace)?);
         let endpoints = vec![dial::endpoint_of(&client)];
-        Ok(Self { servers: Failover::new(Dialer::Client(client), endpoints), hash })
+        Ok(Self::over(Dialer::Client(client), endpoints, &Namespace::new(namespace)?))
+    }
+
+    fn over(dialer: Dialer, endpoints: Vec<Endpoint>, namespace: &Namespace) -> Self {
+        Self {
+            has_one_host: endpoints.len() == 1,
+            servers: Arc::new(Failover::new(dialer, endpoints)),
+            hash: Hash::new(namespace),
+            is_namespace_named: namespace.is_named(),
+        }
     }
 
     fn call<T>(
@@ -139,9 +148,9 @@ impl Store for RedisStore {
         deadline: Instant,
     ) -> Result<(bool, Option<History>), StoreError> {
         let swaps = [Swap::new(key, expected, new)];
-        let (history, matched) =
+        let (matched, server) =
             self.call(deadline, async |connection| self.hash.swap(connection, &swaps).await)?;
-        Ok((matched == [true], Some(History::new(history))))
+        Ok((matched == [true], Some(server.history(self.has_one_host))))
     }
 
     fn get_many(&self, keys: &[&str], deadline: Instant) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
@@ -149,10 +158,25 @@ impl Store for RedisStore {
     }
 
     fn swap_many(&self, swaps: &[Swap<'_>], deadline: Instant) -> Result<Vec<bool>, StoreError> {
-        Ok(self.call(deadline, async |connection| self.hash.swap(connection, swaps).await)?.1)
+        Ok(self.call(deadline, async |connection| self.hash.swap(connection, swaps).await)?.0)
     }
 
     fn may_restart_empty(&self) -> bool {
         true
+    }
+
+    /// Looks at a million keys at most.
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        self.call(deadline, async |connection| self.hash.other_namespaces(connection).await)
+    }
+
+    fn is_namespace_named(&self) -> bool {
+        self.is_namespace_named
+    }
+
+    fn shown_losses(&self, _: Instant) -> Result<Option<String>, StoreError> {
+        Ok(Some(
+            "a restart, a promoted replica or a wipe, but not a key that was put back from a copy".into(),
+        ))
     }
 }

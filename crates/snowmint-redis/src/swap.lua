@@ -10,4 +10,4 @@ for at = 1, #ARGV, 4 do
         table.insert(matched, 0)
     end
 end
-return { history, matched }
+return matched

@@ -7,7 +7,7 @@ use std::{
 
 use snowmint::lease::StoreError;
 use snowmint_net::{
-    BlockingClient, Dial, Endpoint, Failover, Namespace, PASSWORD_VARIABLE, Password, Syntax, Url,
+    BlockingClient, Dial, Endpoint, Failover, Namespace, PASSWORD_VARIABLE, Password, Syntax, Url, quoted,
 };
 use sqlx::{
     ConnectOptions, Error, MySqlConnection,
@@ -17,7 +17,7 @@ use tokio::sync::Mutex;
 
 use crate::{
     error::store_error,
-    mysql::{MySqlTable, check_server},
+    mysql::{MySqlTable, check_server, identity},
     table::{Change, Found, Route, Table, Written},
 };
 
@@ -54,10 +54,12 @@ pub(crate) struct Direct {
 }
 
 impl Direct {
-    pub(crate) fn new(url: &str) -> Result<Self, StoreError> {
+    /// Also returns the namespace that the URL names.
+    pub(crate) fn new(url: &str) -> Result<(Self, Namespace), StoreError> {
         let url = Url::parse(url, &SYNTAX)?;
-        let table = MySqlTable::new(Namespace::new(url.parameter("namespace").unwrap_or("default"))?);
-        Ok(Self { servers: Failover::new(Dialer::new(&url)?, url.endpoints), table })
+        let namespace = Namespace::from_parameter(url.parameter("namespace"))?;
+        let table = MySqlTable::new(namespace.clone());
+        Ok((Self { servers: Failover::new(Dialer::new(&url)?, url.endpoints), table }, namespace))
     }
 
     fn call<T>(
@@ -84,7 +86,17 @@ impl Route for Direct {
     }
 
     fn now(&self, deadline: Instant) -> Result<SystemTime, StoreError> {
-        self.call(deadline, async |connection, _| self.table.now(connection).await)
+        self.call(deadline, async |connection, deadline| self.table.now(connection, deadline).await)
+    }
+
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        self.call(deadline, async |connection, deadline| {
+            self.table.other_namespaces(connection, deadline).await
+        })
+    }
+
+    fn shown_losses(&self, deadline: Instant) -> Result<String, StoreError> {
+        self.call(deadline, async |connection, deadline| self.table.shown_losses(connection, deadline).await)
     }
 }
 
@@ -129,6 +141,12 @@ impl Dial for Dialer {
             Ok(Mutex::new(connection))
         })
     }
+
+    fn identify(&self, connection: &Self::Connection, deadline: Instant) -> Result<String, StoreError> {
+        let found = connection
+            .run(deadline, async |connection| identity(&mut *connection.lock().await, deadline).await)?;
+        Ok(format!("{found:?}"))
+    }
 }
 
 fn with_tls(mut options: MySqlConnectOptions, url: &Url) -> Result<MySqlConnectOptions, StoreError> {
@@ -147,7 +165,8 @@ fn with_tls(mut options: MySqlConnectOptions, url: &Url) -> Result<MySqlConnectO
     if let Some(mode) = either_spelling(url, "ssl-mode")? {
         options = options.ssl_mode(mode.parse().map_err(|_| {
             StoreError::fatal(format_args!(
-                "ssl-mode is disabled, preferred, required, verify_ca or verify_identity, not {mode:?}"
+                "ssl-mode is disabled, preferred, required, verify_ca or verify_identity, not {}",
+                quoted(mode)
             ))
         })?);
     }

@@ -24,7 +24,23 @@ pub(crate) fn store_error(error: Error) -> StoreError {
 fn may_pass(refusal: &dyn DatabaseError) -> bool {
     #[cfg(feature = "mysql")]
     if let Some(refusal) = refusal.try_downcast_ref() {
-        return crate::mysql::may_pass(refusal);
+        return may_pass_in_mysql(refusal);
     }
     snowmint_net::postgres::may_pass(&refusal.code().unwrap_or_default(), refusal.message())
+}
+
+#[cfg(feature = "mysql")]
+fn may_pass_in_mysql(refusal: &sqlx::mysql::MySqlDatabaseError) -> bool {
+    match refusal.number() {
+        // Too many connections: in all, for this user, and for this account in an hour.
+        1040 | 1203 | 1226 => true,
+        // A lock was not had in time.
+        1205 => true,
+        // A primary that was demoted, or whose InnoDB is read-only.
+        1036 | 1290 | 1792 | 1836 | 1874 => true,
+        // The statement or its connection was killed, or ran out of time.
+        1317 | 1927 | 1969 | 3024 | 4031 => true,
+        // The classes for connections and shutdowns, and for rollbacks.
+        _ => refusal.code().is_some_and(|state| state.starts_with("08") || state.starts_with("40")),
+    }
 }

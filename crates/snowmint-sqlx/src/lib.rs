@@ -39,10 +39,13 @@ mod pooled;
 mod postgres;
 mod table;
 
-use std::time::{Instant, SystemTime};
+use std::{
+    sync::Arc,
+    time::{Instant, SystemTime},
+};
 
 use snowmint::lease::{History, Store, StoreError, Swap};
-use snowmint_net::Namespace;
+use snowmint_net::{Endpoint, Namespace};
 
 use crate::{
     pooled::Pooled,
@@ -65,9 +68,10 @@ const MOST_SWAPS: usize = 128;
 /// # });
 /// # Ok::<(), std::io::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SqlxStore {
-    route: Box<dyn Route>,
+    route: Arc<dyn Route>,
+    is_namespace_named: bool,
 }
 
 impl SqlxStore {
@@ -84,9 +88,9 @@ impl SqlxStore {
     #[cfg(feature = "postgres")]
     pub fn postgres(pool: sqlx::PgPool, namespace: &str) -> Result<Self, StoreError> {
         let options = pool.connect_options();
-        let server = format!("{}:{}", options.get_host(), options.get_port());
+        let server = Endpoint { host: options.get_host().into(), port: options.get_port() };
         let table = postgres::PostgresTable::new(Namespace::new(namespace)?);
-        Ok(Self { route: Box::new(Pooled::new(pool, table, server)?) })
+        Ok(Self { route: Arc::new(Pooled::new(pool, table, server)?), is_namespace_named: true })
     }
 
     /// A store that borrows a connection to MySQL or MariaDB from `pool` for each request.
@@ -116,16 +120,16 @@ impl SqlxStore {
     #[cfg(feature = "mysql")]
     pub fn mysql(pool: sqlx::MySqlPool, namespace: &str) -> Result<Self, StoreError> {
         let options = pool.connect_options();
-        let server = format!("{}:{}", options.get_host(), options.get_port());
+        let server = Endpoint { host: options.get_host().into(), port: options.get_port() };
         let table = mysql::MySqlTable::new(Namespace::new(namespace)?);
-        Ok(Self { route: Box::new(Pooled::new(pool, table, server)?) })
+        Ok(Self { route: Arc::new(Pooled::new(pool, table, server)?), is_namespace_named: true })
     }
 
     /// A store for `mysql://USER[:PASSWORD]@HOST[:PORT][,...]/DATABASE`, or `mariadb://`, with a connection and
     /// a runtime of its own. It connects when first used.
     ///
-    /// The hosts must be one primary and its read-only replicas; the one that takes writes is used. Without a
-    /// password in the URL, it comes from the environment variable `SNOWMINT_LEASE_PASSWORD`, or else `MYSQL_PWD`.
+    /// The hosts must be one primary and its read-only replicas; while two take writes, neither is used. Without
+    /// a password in the URL, it comes from the variable `SNOWMINT_LEASE_PASSWORD`, or else `MYSQL_PWD`.
     ///
     /// | parameter | meaning |
     /// |---|---|
@@ -148,7 +152,8 @@ impl SqlxStore {
     /// If the URL is malformed, lacks the user or the database, or has a parameter that sqlx does not know.
     #[cfg(feature = "mysql-url")]
     pub fn mysql_url(url: &str) -> Result<Self, StoreError> {
-        Ok(Self { route: Box::new(direct::Direct::new(url)?) })
+        let (route, namespace) = direct::Direct::new(url)?;
+        Ok(Self { route: Arc::new(route), is_namespace_named: namespace.is_named() })
     }
 }
 
@@ -190,5 +195,17 @@ impl Store for SqlxStore {
 
     fn swap_many(&self, swaps: &[Swap<'_>], deadline: Instant) -> Result<Vec<bool>, StoreError> {
         Ok(self.route.swap(swaps.iter().take(MOST_SWAPS).map(Change::from).collect(), deadline)?.matched)
+    }
+
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        self.route.other_namespaces(deadline)
+    }
+
+    fn is_namespace_named(&self) -> bool {
+        self.is_namespace_named
+    }
+
+    fn shown_losses(&self, deadline: Instant) -> Result<Option<String>, StoreError> {
+        self.route.shown_losses(deadline).map(Some)
     }
 }

@@ -18,22 +18,35 @@ use crate::{
 const CREATE: &str = "CREATE TABLE IF NOT EXISTS snowmint_leases (
     namespace VARBINARY(64), name VARBINARY(64), value BLOB NOT NULL, PRIMARY KEY (namespace, name)) ENGINE = InnoDB";
 
-/// Each server runs only the comment that is meant for it. MariaDB has no UUID, and its ID may be the default.
+/// Gives the server's name, and when the table was created. A server runs only the comments that are meant for it.
+///
+/// MariaDB has no UUID, and its ID may be the default. TiDB's UUID is all zeros, so there the table alone tells a
+/// restored or replicated cluster from the original.
 const HISTORY: &str =
-    "SELECT CONCAT_WS('-', 'mysql' /*!50700 , @@server_uuid */ /*M! , @@server_id, @@hostname, @@port */)";
+    "SELECT CONCAT_WS('-', 'mysql' /*!50700 , @@server_uuid */ /*M! , @@server_id, @@hostname, @@port */),
+    (SELECT CONCAT(create_time) FROM information_schema.tables
+        WHERE table_schema = DATABASE() AND table_name = 'snowmint_leases')";
 
-const CHECK_SERVER: &str = "SELECT CONCAT(@@global.read_only) NOT IN ('0', 'OFF'),
+/// Aurora's readers have `innodb_read_only` on, and `read_only` off.
+const CHECK_SERVER: &str = "SELECT
+    CONCAT(@@global.read_only) NOT IN ('0', 'OFF') OR CONCAT(@@global.innodb_read_only) NOT IN ('0', 'OFF'),
     @@global.innodb_flush_log_at_trx_commit, IF(@@global.log_bin, @@global.sync_binlog, 1),
     (SELECT engine FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = 'snowmint_leases')";
 
 /// MySQL has no settings that end with a transaction, so the session's own are saved and put back.
-const SAVE_LIMITS: &str =
-    "SET @snowmint_row_wait = @@innodb_lock_wait_timeout, @snowmint_table_wait = @@lock_wait_timeout";
-const RESTORE_LIMITS: &str =
-    "SET innodb_lock_wait_timeout = @snowmint_row_wait, lock_wait_timeout = @snowmint_table_wait";
+const SAVE_SETTINGS: &str = "SET @snowmint_row_wait = @@innodb_lock_wait_timeout,
+    @snowmint_table_wait = @@lock_wait_timeout, @snowmint_completion = @@completion_type, @snowmint_zone = @@time_zone";
+const RESTORE_SETTINGS: &str = "SET innodb_lock_wait_timeout = @snowmint_row_wait,
+    lock_wait_timeout = @snowmint_table_wait, completion_type = @snowmint_completion, time_zone = @snowmint_zone;
+    SET @snowmint_row_wait = NULL, @snowmint_table_wait = NULL, @snowmint_completion = NULL, @snowmint_zone = NULL";
+
+/// Vitess parses only a bare `COMMIT`, so a setting must keep that from starting another transaction. The zone
+/// makes every client read the same time of the table's creation.
+const OUR_SETTINGS: &str = "completion_type = 'NO_CHAIN', time_zone = '+00:00'";
 
 const NO_SUCH_TABLE: u16 = 1146;
 const DEADLOCK: u16 = 1213;
+const TRANSACTION_IN_PROGRESS: u16 = 1568;
 
 #[derive(Debug)]
 pub(crate) struct MySqlTable {
@@ -103,10 +116,7 @@ impl Table for MySqlTable {
             "SELECT name, value FROM snowmint_leases WHERE namespace = {namespace} AND name IN ({})",
             keys.join(", ")
         );
-        let rows = match run(connection, &select, deadline).await {
-            Err(error) if has_number(&error, NO_SUCH_TABLE) => Vec::new(),
-            rows => rows.map_err(store_error)?,
-        };
+        let rows = rows_unless_missing(connection, &select, deadline).await?;
         let found: Result<Found, Error> =
             rows.iter().map(|row| Ok((row.try_get_unchecked(0)?, row.try_get(1)?))).collect();
         found.map_err(store_error)
@@ -123,11 +133,62 @@ impl Table for MySqlTable {
         self.write(connection, changes, deadline).await.map_err(store_error)
     }
 
-    async fn now(&self, connection: &mut MySqlConnection) -> Result<SystemTime, StoreError> {
-        let row =
-            connection.fetch_one("SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))").await;
+    async fn now(
+        &self,
+        connection: &mut MySqlConnection,
+        deadline: Instant,
+    ) -> Result<SystemTime, StoreError> {
+        let select = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))";
+        let row = run_for_row(connection, select, deadline).await;
         time_from_micros(row.and_then(|row| row.try_get_unchecked(0)).map_err(store_error)?)
     }
+
+    async fn other_namespaces(
+        &self,
+        connection: &mut MySqlConnection,
+        deadline: Instant,
+    ) -> Result<Vec<String>, StoreError> {
+        let select = format!(
+            "SELECT namespace FROM snowmint_leases WHERE name = 'namespace' AND namespace <> {} ORDER BY 1 LIMIT {}",
+            literal(self.namespace.name()),
+            Namespace::MOST_LISTED
+        );
+        let rows = rows_unless_missing(connection, &select, deadline).await?;
+        rows.iter().map(|row| row.try_get_unchecked(0).map_err(store_error)).collect()
+    }
+
+    async fn shown_losses(
+        &self,
+        connection: &mut MySqlConnection,
+        deadline: Instant,
+    ) -> Result<String, StoreError> {
+        let (server, _) = identity(connection, deadline).await?;
+        Ok(match server.trim_end_matches(['0', '-']) {
+            "mysql" => {
+                "a table that was created again, as by a restore, but no more: this server has no UUID"
+            }
+            _ => "a promoted replica, or a table that was restored from a dump",
+        }
+        .into())
+    }
+
+    /// MySQL has no variable for this, but refuses the statement inside a transaction. Outside one, the statement
+    /// concerns only the next transaction, which is ours.
+    async fn is_in_transaction(connection: &mut MySqlConnection) -> Result<bool, StoreError> {
+        match connection.execute("SET TRANSACTION READ WRITE").await {
+            Err(error) if has_number(&error, TRANSACTION_IN_PROGRESS) => Ok(true),
+            outcome => outcome.map(|_| false).map_err(store_error),
+        }
+    }
+}
+
+/// The row of [`HISTORY`], which is the same for all hosts that lead to one server.
+pub(crate) async fn identity(
+    connection: &mut MySqlConnection,
+    deadline: Instant,
+) -> Result<(String, Option<String>), StoreError> {
+    let row = run_for_row(connection, HISTORY, deadline).await;
+    row.and_then(|row| Ok((row.try_get_unchecked(0)?, row.try_get_unchecked(1)?))).map_err(store_error)
 }
 
 /// Refuses a server that can forget a write in a crash. It would come back under the same history, so nobody
@@ -136,10 +197,7 @@ pub(crate) async fn check_server(
     connection: &mut MySqlConnection,
     deadline: Instant,
 ) -> Result<(), StoreError> {
-    let row = run(connection, CHECK_SERVER, deadline)
-        .await
-        .and_then(|mut rows| rows.pop().ok_or(Error::RowNotFound));
-    let row = row.map_err(store_error)?;
+    let row = run_for_row(connection, CHECK_SERVER, deadline).await.map_err(store_error)?;
     let number = |column: usize| row.try_get_unchecked::<i64, _>(column).map_err(store_error);
     // An administrator's account could write to a replica all the same.
     if number(0)? != 0 {
@@ -161,6 +219,26 @@ pub(crate) async fn check_server(
     Err(StoreError::fatal(format_args!("{fault}, so a crash could lose leases unnoticed: {remedy}")))
 }
 
+/// A table that has not been created yet has no rows.
+async fn rows_unless_missing(
+    connection: &mut MySqlConnection,
+    select: &str,
+    deadline: Instant,
+) -> Result<Vec<MySqlRow>, StoreError> {
+    match run(connection, select, deadline).await {
+        Err(error) if has_number(&error, NO_SUCH_TABLE) => Ok(Vec::new()),
+        rows => rows.map_err(store_error),
+    }
+}
+
+async fn run_for_row(
+    connection: &mut MySqlConnection,
+    select: &str,
+    deadline: Instant,
+) -> Result<MySqlRow, Error> {
+    run(connection, select, deadline).await?.pop().ok_or(Error::RowNotFound)
+}
+
 /// Runs `statements` as one transaction, whatever the session's `autocommit`. Since the commit travels with
 /// them, a client that is paused never holds a row's lock.
 async fn run(
@@ -171,8 +249,8 @@ async fn run(
     loop {
         let limit = most_of_time_left(deadline).as_secs().clamp(1, 3600);
         let request = format!(
-            "{SAVE_LIMITS}; SET innodb_lock_wait_timeout = {limit}, lock_wait_timeout = {limit};
-            START TRANSACTION; {statements}; COMMIT AND NO CHAIN NO RELEASE; {RESTORE_LIMITS}"
+            "{SAVE_SETTINGS}; SET {OUR_SETTINGS}, innodb_lock_wait_timeout = {limit}, lock_wait_timeout = {limit};
+            START TRANSACTION; {statements}; COMMIT; {RESTORE_SETTINGS}"
         );
         let error = match connection.fetch_all(AssertSqlSafe(request)).await {
             Err(error) if has_number(&error, NO_SUCH_TABLE) || has_number(&error, DEADLOCK) => error,
@@ -180,9 +258,7 @@ async fn run(
             outcome => return outcome,
         };
         // The server skipped all that came after the failed statement.
-        connection
-            .execute(AssertSqlSafe(format!("ROLLBACK AND NO CHAIN NO RELEASE; {RESTORE_LIMITS}")))
-            .await?;
+        connection.execute(AssertSqlSafe(format!("ROLLBACK; {RESTORE_SETTINGS}"))).await?;
         if !has_number(&error, DEADLOCK) {
             return Err(error);
         }
@@ -190,8 +266,12 @@ async fn run(
 }
 
 fn history_in(row: Option<MySqlRow>) -> Result<Option<History>, Error> {
-    let name: String = row.ok_or(Error::RowNotFound)?.try_get_unchecked(0)?;
-    Ok(Some(History::new(name)))
+    let row = row.ok_or(Error::RowNotFound)?;
+    let history = History::new(row.try_get_unchecked::<String, _>(0)?);
+    Ok(Some(match row.try_get_unchecked::<Option<String>, _>(1)? {
+        Some(created) => history.part("table", created),
+        None => history,
+    }))
 }
 
 fn literal(value: impl AsRef<[u8]>) -> String {
@@ -202,19 +282,4 @@ fn has_number(error: &Error, number: u16) -> bool {
     let refusal =
         error.as_database_error().and_then(|refusal| refusal.try_downcast_ref::<MySqlDatabaseError>());
     refusal.is_some_and(|refusal| refusal.number() == number)
-}
-
-pub(crate) fn may_pass(refusal: &MySqlDatabaseError) -> bool {
-    match refusal.number() {
-        // Too many connections: in all, for this user, and for this account in an hour.
-        1040 | 1203 | 1226 => true,
-        // A lock was not had in time.
-        1205 => true,
-        // A primary that was demoted.
-        1290 | 1792 | 1836 => true,
-        // The statement or its connection was killed, or ran out of time.
-        1317 | 1927 | 1969 | 3024 | 4031 => true,
-        // The classes for connections and shutdowns, and for rollbacks.
-        _ => refusal.code().is_some_and(|state| state.starts_with("08") || state.starts_with("40")),
-    }
 }

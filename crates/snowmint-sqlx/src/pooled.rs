@@ -7,6 +7,7 @@ use std::{
 };
 
 use snowmint::lease::{Bridge, StoreError};
+use snowmint_net::Endpoint;
 use sqlx::{Database, Error, Pool, pool::PoolConnection};
 use tokio::{runtime::Handle, time::timeout};
 
@@ -19,12 +20,12 @@ pub(crate) struct Pooled<T: Table> {
     pool: Pool<T::Database>,
     table: Arc<T>,
     bridge: Bridge,
-    /// `HOST:PORT`, for error messages.
-    server: String,
+    /// For error messages.
+    server: Endpoint,
 }
 
 impl<T: Table> Pooled<T> {
-    pub(crate) fn new(pool: Pool<T::Database>, table: T, server: String) -> Result<Self, StoreError> {
+    pub(crate) fn new(pool: Pool<T::Database>, table: T, server: Endpoint) -> Result<Self, StoreError> {
         let runtime = Handle::try_current().map_err(|_| {
             StoreError::fatal("a store over a pool must be made inside the pool's tokio runtime")
         })?;
@@ -38,12 +39,10 @@ impl<T: Table> Pooled<T> {
         request: impl FnOnce(Arc<T>, Borrowed<T::Database>) -> F + Send + 'static,
     ) -> Result<A, StoreError> {
         let (pool, table) = (self.pool.clone(), self.table.clone());
-        let answer =
-            self.bridge.run(deadline, async move { request(table, borrow(&pool, deadline).await?).await });
-        answer.map_err(|error| {
-            let message = format!("{}: {error}", self.server);
-            if error.is_retryable() { StoreError::retryable(message) } else { StoreError::fatal(message) }
-        })
+        let answer = self
+            .bridge
+            .run(deadline, async move { request(table, borrow::<T>(&pool, deadline).await?).await });
+        answer.map_err(|error| self.server.blame(&error))
     }
 }
 
@@ -62,7 +61,19 @@ impl<T: Table> Route for Pooled<T> {
 
     fn now(&self, deadline: Instant) -> Result<SystemTime, StoreError> {
         self.call(deadline, async move |table, mut borrowed| {
-            table.now(borrowed.connection()).await.inspect(|_| borrowed.give_back())
+            table.now(borrowed.connection(), deadline).await.inspect(|_| borrowed.give_back())
+        })
+    }
+
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        self.call(deadline, async move |table, mut borrowed| {
+            table.other_namespaces(borrowed.connection(), deadline).await.inspect(|_| borrowed.give_back())
+        })
+    }
+
+    fn shown_losses(&self, deadline: Instant) -> Result<String, StoreError> {
+        self.call(deadline, async move |table, mut borrowed| {
+            table.shown_losses(borrowed.connection(), deadline).await.inspect(|_| borrowed.give_back())
         })
     }
 }
@@ -76,7 +87,26 @@ impl<T: Table> fmt::Debug for Pooled<T> {
     }
 }
 
-async fn borrow<D: Database>(pool: &Pool<D>, deadline: Instant) -> Result<Borrowed<D>, StoreError> {
+/// A connection on which no transaction is open.
+///
+/// Our request would join such a transaction in PostgreSQL, and commit it in MySQL. Closing the connection would
+/// roll it back. So it is only kept aside, until the pool has lent another.
+async fn borrow<T: Table>(
+    pool: &Pool<T::Database>,
+    deadline: Instant,
+) -> Result<Borrowed<T::Database>, StoreError> {
+    let mut kept_aside = Vec::new();
+    while kept_aside.len() < pool.options().get_max_connections() as usize {
+        let mut borrowed = acquire(pool, deadline).await?;
+        if !T::is_in_transaction(borrowed.connection()).await? {
+            return Ok(borrowed);
+        }
+        kept_aside.push(borrowed.0.take());
+    }
+    Err(StoreError::retryable("the application has left a transaction open on every connection of the pool"))
+}
+
+async fn acquire<D: Database>(pool: &Pool<D>, deadline: Instant) -> Result<Borrowed<D>, StoreError> {
     match timeout(most_of_time_left(deadline), pool.acquire()).await {
         Ok(Ok(connection)) => Ok(Borrowed(Some(connection))),
         // The pool keeps trying a server that refuses connections, so that ends as a timeout too.

@@ -9,7 +9,7 @@ use std::{
 use snowmint::lease::StoreError;
 use snowmint_net::{
     Namespace,
-    postgres::{self as sql, Write},
+    postgres::{self as sql, Ask, Evidence, Write},
 };
 use sqlx::{AssertSqlSafe, Error, Executor, PgConnection, Postgres, Row, postgres::PgRow};
 
@@ -19,13 +19,14 @@ use crate::{
 };
 
 const UNDEFINED_TABLE: &str = "42P01";
+const FAILED_TRANSACTION: &str = "25P02";
 const SERIALIZATION_FAILURE: &str = "40001";
 
 #[derive(Debug)]
 pub(crate) struct PostgresTable {
     namespace: Namespace,
-    /// Whether this role may ask the server for its history, if that is known.
-    has_history: Mutex<Option<bool>>,
+    /// What this role can read of the server's history, if that is known.
+    evidence: Mutex<Option<Evidence>>,
     /// The number of an advisory lock that each write of this store takes. No timeout ends a commit's wait for a
     /// standby that is gone, and sqlx cannot cancel it. With the lock, later writes queue behind that one and
     /// time out, instead of each leaving another backend waiting.
@@ -34,15 +35,15 @@ pub(crate) struct PostgresTable {
 
 impl PostgresTable {
     pub(crate) fn new(namespace: Namespace) -> Self {
-        Self { namespace, has_history: Mutex::new(None), write_lock: fastrand::i64(0..) }
+        Self { namespace, evidence: Mutex::new(None), write_lock: fastrand::i64(0..) }
     }
 
-    fn has_history(&self) -> MutexGuard<'_, Option<bool>> {
-        self.has_history.lock().unwrap_or_else(PoisonError::into_inner)
+    fn evidence(&self) -> MutexGuard<'_, Option<Evidence>> {
+        self.evidence.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The statement for those changes that are of this kind, if there are any.
-    fn statement(&self, kind: Write, changes: &[Change], with_history: bool) -> Option<String> {
+    fn statement(&self, kind: Write, changes: &[Change], evidence: &Evidence) -> Option<String> {
         let of_kind = || changes.iter().filter(|change| change.expected.is_some() == (kind == Write::Update));
         of_kind().next()?;
         let parameters = [
@@ -51,7 +52,7 @@ impl PostgresTable {
             array(of_kind().map(|change| bytes(&change.new))),
             array(of_kind().filter_map(|change| change.expected.as_deref()).map(bytes)),
         ];
-        let write = bind(&sql::write(kind, with_history), &parameters);
+        let write = bind(&sql::write(kind, evidence), &parameters);
         Some(format!("SELECT pg_advisory_xact_lock({}); {write}", self.write_lock))
     }
 }
@@ -66,10 +67,7 @@ impl Table for PostgresTable {
         deadline: Instant,
     ) -> Result<Found, StoreError> {
         let parameters = [text(self.namespace.name()), array(keys.iter().map(|key| text(key)))];
-        let rows = match run(connection, &bind(sql::SELECT, &parameters), deadline).await {
-            Err(error) if has_code(&error, UNDEFINED_TABLE) => Vec::new(),
-            rows => rows.map_err(store_error)?,
-        };
+        let rows = rows_unless_missing(connection, &bind(sql::SELECT, &parameters), deadline).await?;
         let found: Result<Found, Error> =
             rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect();
         found.map_err(store_error)
@@ -84,48 +82,83 @@ impl Table for PostgresTable {
         // The pool may have connected to another server since the last request.
         check_server(connection, deadline).await?;
         // It is put back after a write that succeeds. After a failure, privileges may have changed.
-        let known = self.has_history().take();
-        let with_history = match known {
+        let known = self.evidence().take();
+        let evidence = match known {
             Some(known) => known,
-            None => can_read_history(connection, deadline).await?,
+            None => Evidence::find(Asking { connection, deadline }).await?,
         };
-        let (mut keys, mut history) = (HashSet::new(), None);
+        let (mut keys, mut facts) = (HashSet::new(), String::new());
         for kind in [Write::Update, Write::Insert] {
-            let Some(statement) = self.statement(kind, changes, with_history) else { continue };
+            let Some(statement) = self.statement(kind, changes, &evidence) else { continue };
             let outcome = match write(connection, &statement, deadline).await {
                 Err(error) if !has_code(&error, UNDEFINED_TABLE) => Err(error),
                 Err(_) if kind == Write::Insert => create_and_write(connection, &statement, deadline).await,
-                Err(_) if with_history => {
-                    write(connection, &format!("SELECT ARRAY[]::text[], {}", sql::HISTORY), deadline).await
+                Err(_) => {
+                    let nothing = format!("SELECT ARRAY[]::text[], {}", evidence.expression());
+                    write(connection, &nothing, deadline).await
                 }
-                Err(_) => continue,
                 written => written,
             };
-            let (written, landed_in) = outcome.map_err(store_error)?;
+            let written;
+            (written, facts) = outcome.map_err(store_error)?;
             keys.extend(written);
-            history = landed_in.as_deref().map(sql::history);
         }
-        *self.has_history() = Some(with_history);
-        Ok(Written { matched: changes.iter().map(|change| keys.contains(&change.key)).collect(), history })
+        *self.evidence() = Some(evidence);
+        let matched = changes.iter().map(|change| keys.contains(&change.key)).collect();
+        Ok(Written { matched, history: sql::history(&facts) })
     }
 
-    async fn now(&self, connection: &mut PgConnection) -> Result<SystemTime, StoreError> {
+    async fn now(&self, connection: &mut PgConnection, _: Instant) -> Result<SystemTime, StoreError> {
         let row =
             connection.fetch_one("SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::int8").await;
         time_from_micros(row.and_then(|row| row.try_get(0)).map_err(store_error)?)
     }
+
+    async fn other_namespaces(
+        &self,
+        connection: &mut PgConnection,
+        deadline: Instant,
+    ) -> Result<Vec<String>, StoreError> {
+        let select = bind(&sql::other_namespaces(), &[text(self.namespace.name())]);
+        let rows = rows_unless_missing(connection, &select, deadline).await?;
+        rows.iter().map(|row| row.try_get(0).map_err(store_error)).collect()
+    }
+
+    async fn shown_losses(
+        &self,
+        connection: &mut PgConnection,
+        deadline: Instant,
+    ) -> Result<String, StoreError> {
+        check_server(connection, deadline).await?;
+        let evidence = Evidence::find(Asking { connection, deadline }).await?;
+        evidence.describe(Asking { connection, deadline }).await
+    }
+
+    async fn is_in_transaction(connection: &mut PgConnection) -> Result<bool, StoreError> {
+        // The two times differ if the transaction began before this request.
+        match connection.fetch_one("SELECT now() <> statement_timestamp()").await {
+            Err(error) if has_code(&error, FAILED_TRANSACTION) => Ok(true),
+            row => row.and_then(|row| row.try_get(0)).map_err(store_error),
+        }
+    }
+}
+
+struct Asking<'a> {
+    connection: &'a mut PgConnection,
+    deadline: Instant,
+}
+
+impl Ask for Asking<'_> {
+    async fn text(&mut self, statement: &str) -> Result<String, StoreError> {
+        let row = run_for_row(self.connection, statement, self.deadline).await;
+        row.and_then(|row| row.try_get(0)).map_err(store_error)
+    }
 }
 
 async fn check_server(connection: &mut PgConnection, deadline: Instant) -> Result<(), StoreError> {
-    // The two times differ if the transaction began before this request.
-    let check = format!("{}, now() <> statement_timestamp()", sql::CHECK_SERVER);
-    let row = run_for_row(connection, &check, deadline).await.map_err(store_error)?;
-    if row.try_get(2).map_err(store_error)? {
-        // A write would become part of it, and could be rolled back after we had reported it.
-        return Err(StoreError::retryable("the pool lent a connection on which a transaction was left open"));
-    }
+    let row = run_for_row(connection, sql::CHECK_SERVER, deadline).await.map_err(store_error)?;
     if row.try_get(0).map_err(store_error)? {
-        return Err(read_only());
+        return Err(StoreError::retryable("the server is read-only"));
     }
     if row.try_get(1).map_err(store_error)? {
         return Err(StoreError::fatal(sql::UNLOGGED));
@@ -133,22 +166,20 @@ async fn check_server(connection: &mut PgConnection, deadline: Instant) -> Resul
     Ok(())
 }
 
-/// A standby has no history to give, which must not be remembered as a lack of privilege.
-async fn can_read_history(connection: &mut PgConnection, deadline: Instant) -> Result<bool, StoreError> {
-    let probe = format!("SELECT {} WHERE NOT pg_is_in_recovery()", sql::HISTORY);
-    match run(connection, &probe, deadline).await.map_err(store_error) {
-        Ok(rows) if rows.is_empty() => Err(read_only()),
-        Err(error) if error.is_retryable() => Err(error),
-        outcome => Ok(outcome.is_ok()),
+/// A table that has not been created yet has no rows.
+async fn rows_unless_missing(
+    connection: &mut PgConnection,
+    select: &str,
+    deadline: Instant,
+) -> Result<Vec<PgRow>, StoreError> {
+    match run(connection, select, deadline).await {
+        Err(error) if has_code(&error, UNDEFINED_TABLE) => Ok(Vec::new()),
+        rows => rows.map_err(store_error),
     }
 }
 
-fn read_only() -> StoreError {
-    StoreError::retryable("the server is read-only")
-}
-
 /// The keys that were written, and the history that they landed in.
-type Outcome = Result<(Vec<String>, Option<String>), Error>;
+type Outcome = Result<(Vec<String>, String), Error>;
 
 /// Even with `IF NOT EXISTS`, losing a race to create is an error, so it counts only if no one won.
 async fn create_and_write(connection: &mut PgConnection, statement: &str, deadline: Instant) -> Outcome {

@@ -60,7 +60,25 @@ pub(crate) trait Table: Debug + Send + Sync + 'static {
     fn now(
         &self,
         connection: &mut Connection<Self>,
+        deadline: Instant,
     ) -> impl Future<Output = Result<SystemTime, StoreError>> + Send;
+
+    fn other_namespaces(
+        &self,
+        connection: &mut Connection<Self>,
+        deadline: Instant,
+    ) -> impl Future<Output = Result<Vec<String>, StoreError>> + Send;
+
+    fn shown_losses(
+        &self,
+        connection: &mut Connection<Self>,
+        deadline: Instant,
+    ) -> impl Future<Output = Result<String, StoreError>> + Send;
+
+    /// Whether the pool's last user left a transaction open. If so, it is left as it was.
+    fn is_in_transaction(
+        connection: &mut Connection<Self>,
+    ) -> impl Future<Output = Result<bool, StoreError>> + Send;
 }
 
 /// A table's requests as blocking calls.
@@ -68,6 +86,8 @@ pub(crate) trait Route: Debug + Send + Sync {
     fn get(&self, keys: Vec<String>, deadline: Instant) -> Result<Found, StoreError>;
     fn swap(&self, changes: Vec<Change>, deadline: Instant) -> Result<Written, StoreError>;
     fn now(&self, deadline: Instant) -> Result<SystemTime, StoreError>;
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError>;
+    fn shown_losses(&self, deadline: Instant) -> Result<String, StoreError>;
 }
 
 /// Most of the time until `deadline`. A step that gives up then can still say why, before the caller gives up.

@@ -6,17 +6,23 @@ use std::{
 };
 
 use snowmint::lease::StoreError;
-use snowmint_net::{BlockingClient, Dial, Endpoint, Login, Trust};
+use snowmint_net::{BlockingClient, Dial, Endpoint, Login, Namespace, Trust};
 use tokio_rustls::TlsConnector;
 use zookeeper_client::{Acls, Client, Connector, Error};
 
-use crate::{chroot::Chroot, error::session_error, relay, znodes::Znodes};
+use crate::{
+    chroot::Chroot,
+    error::{request_error, session_error},
+    relay,
+    znodes::Znodes,
+};
 
 /// Nothing depends on a session, so this only sets how often the client pings.
 const SESSION_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Dialer {
     chroot: Chroot,
+    namespace: Namespace,
     login: Option<Login>,
     tls: Option<TlsConnector>,
 }
@@ -24,6 +30,7 @@ pub(crate) struct Dialer {
 impl Dialer {
     pub(crate) fn new(
         chroot: Chroot,
+        namespace: Namespace,
         login: Option<Login>,
         trust: Option<&Trust>,
     ) -> Result<Self, StoreError> {
@@ -33,7 +40,7 @@ impl Dialer {
         let config = trust
             .map(|trust| trust.client_config(snowmint_net::CertificateCheck::ChainAndName, None))
             .transpose()?;
-        Ok(Self { chroot, login, tls: config.map(|config| Arc::new(config).into()) })
+        Ok(Self { chroot, namespace, login, tls: config.map(|config| Arc::new(config).into()) })
     }
 
     async fn open_session(&self, endpoint: &Endpoint) -> Result<Znodes, StoreError> {
@@ -69,5 +76,12 @@ impl Dial for Dialer {
 
     fn dial(&self, endpoint: &Endpoint, deadline: Instant) -> Result<Self::Connection, StoreError> {
         BlockingClient::connect(deadline, self.open_session(endpoint))
+    }
+
+    fn identify(&self, connection: &Self::Connection, deadline: Instant) -> Result<String, StoreError> {
+        connection.run(deadline, async |znodes| {
+            let path = self.namespace.path();
+            znodes.origin(&path).await.map_err(|error| request_error(&path, &error))
+        })
     }
 }

@@ -17,7 +17,10 @@ mod error;
 mod relay;
 mod znodes;
 
-use std::time::{Instant, SystemTime};
+use std::{
+    sync::Arc,
+    time::{Instant, SystemTime},
+};
 
 use snowmint::lease::{History, Store, StoreError, Swap};
 use snowmint_net::{Failover, Login, Namespace, Syntax, Trust, Url};
@@ -46,9 +49,9 @@ const MOST_KEYS: usize = 128;
 /// assert_eq!(lease::list(&store)?.slots().len(), 64);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ZooKeeperStore {
-    servers: Failover<Dialer>,
+    servers: Arc<Failover<Dialer>>,
     namespace: Namespace,
     chroot: Chroot,
 }
@@ -79,8 +82,13 @@ impl ZooKeeperStore {
     pub fn new(url: &str) -> Result<Self, StoreError> {
         let url = Url::parse(url, &SYNTAX)?;
         let (chroot, namespace) = Chroot::split(&url.path)?;
-        let dialer = Dialer::new(chroot.clone(), Login::find(&url)?, Trust::from_url(&url)?.as_ref())?;
-        Ok(Self { servers: Failover::new(dialer, url.endpoints), namespace, chroot })
+        let dialer = Dialer::new(
+            chroot.clone(),
+            namespace.clone(),
+            Login::find(&url)?,
+            Trust::from_url(&url)?.as_ref(),
+        )?;
+        Ok(Self { servers: Arc::new(Failover::new(dialer, url.endpoints)), namespace, chroot })
     }
 
     fn first_paths<'a>(&self, keys: impl Iterator<Item = &'a str>) -> Result<Vec<String>, StoreError> {
@@ -162,5 +170,13 @@ impl Store for ZooKeeperStore {
     fn now(&self, deadline: Instant) -> Result<Option<SystemTime>, StoreError> {
         let path = self.namespace.path();
         self.call(&path, deadline, async |znodes| znodes.touch(&path).await)
+    }
+
+    fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
+        self.call(Namespace::ROOT, deadline, async |znodes| znodes.other_namespaces(&self.namespace).await)
+    }
+
+    fn shown_losses(&self, _: Instant) -> Result<Option<String>, StoreError> {
+        Ok(Some("znodes that were created again from an export, but not a restored data folder".into()))
     }
 }

@@ -91,6 +91,24 @@ impl Znodes {
         Ok(History::new("zookeeper").at(stat.map_or(0, |stat| i64::MAX.abs_diff(stat.ctime))))
     }
 
+    /// When and by which transaction a znode was created. An ensemble has no ID, but its members agree on this.
+    pub(crate) async fn origin(&self, path: &str) -> Result<String, Error> {
+        self.client()?.sync("/").await?;
+        let stat = self.client()?.check_stat(path).await?;
+        Ok(stat.map(|stat| format!("{} {}", stat.czxid, stat.ctime)).unwrap_or_default())
+    }
+
+    pub(crate) async fn other_namespaces(&self, ours: &Namespace) -> Result<Vec<String>, Error> {
+        let mut names = match self.client()?.list_children(Namespace::ROOT).await {
+            Err(Error::NoNode | Error::NoAuth) => Vec::new(),
+            names => names?,
+        };
+        names.retain(|name| name != ours.name());
+        names.sort();
+        names.truncate(Namespace::MOST_LISTED);
+        Ok(names)
+    }
+
     async fn replace(&self, path: &str, expected: &[u8], new: &[u8]) -> Result<bool, Error> {
         loop {
             let found = self.read_expecting(path, |value| value == expected).await?;

@@ -3,7 +3,9 @@
 //! Each request is one statement in a transaction of its own. So a pooler may move the connection between
 //! requests, and a client that is paused never holds a row's lock.
 
-use snowmint::lease::History;
+mod evidence;
+
+pub use self::evidence::{Ask, Evidence, history};
 
 /// Losing a race to create the table is an error, even with `IF NOT EXISTS`.
 pub const CREATE: &str = "CREATE TABLE IF NOT EXISTS snowmint_leases (
@@ -12,6 +14,14 @@ pub const CREATE: &str = "CREATE TABLE IF NOT EXISTS snowmint_leases (
 /// Takes the namespace and the keys (`text[]`). Gives a row of key and value for each key that exists.
 pub const SELECT: &str = "SELECT key, value FROM snowmint_leases WHERE namespace = $1 AND key = ANY ($2)";
 
+/// Takes the namespace. Gives a row with the name of each other one, up to `Namespace::MOST_LISTED`.
+pub fn other_namespaces() -> String {
+    format!(
+        "SELECT namespace FROM snowmint_leases WHERE key = 'namespace' AND namespace <> $1 ORDER BY 1 LIMIT {}",
+        crate::Namespace::MOST_LISTED
+    )
+}
+
 /// Gives two booleans: the server is read-only, and the table is unlogged.
 pub const CHECK_SERVER: &str = "SELECT current_setting('transaction_read_only') = 'on',
     EXISTS (SELECT FROM pg_class WHERE oid = to_regclass('snowmint_leases') AND relpersistence = 'u')";
@@ -19,26 +29,6 @@ pub const CHECK_SERVER: &str = "SELECT current_setting('transaction_read_only') 
 /// The message for a table that [`CHECK_SERVER`] found to be unlogged.
 pub const UNLOGGED: &str =
     "snowmint_leases is unlogged, so a crash would empty it: run ALTER TABLE snowmint_leases SET LOGGED";
-
-/// An expression of type `text` for [`history`]: the system identifier, the timeline, and the table's OID.
-///
-/// The timeline is read from the name of the current WAL file. `pg_control_checkpoint` has one too, but shows
-/// the old one until the first checkpoint after a promotion.
-///
-/// Every role may call these functions unless that was revoked, and some hosted servers lack them. Try
-/// `SELECT {HISTORY}` once on a connection, and pass `false` to [`write()`] if that fails for good.
-pub const HISTORY: &str = "(SELECT concat('postgres ', system_identifier,
-    ' timeline ', left(pg_walfile_name(pg_current_wal_lsn()), 8), '/', to_regclass('snowmint_leases')::oid)
-    FROM pg_control_system())";
-
-/// Reads the value of [`HISTORY`]. The name changes with another cluster, a promotion or a point-in-time recovery.
-///
-/// A table that was restored from a dump is a new table with a higher OID, so the position falls as the OID
-/// rises. The OID is not part of the name, because creating the table for the first time loses nothing.
-pub fn history(value: &str) -> History {
-    let (name, table) = value.split_once('/').unwrap_or((value, ""));
-    History::new(name).at(table.parse::<u32>().map_or(0, |oid| (u32::MAX - oid).into()))
-}
 
 /// The two kinds of compare-and-swap. Both take the namespace, the keys (`text[]`) and their new values
 /// (`bytea[]`).
@@ -50,8 +40,8 @@ pub enum Write {
     Update,
 }
 
-/// The statement gives one row: the keys that it wrote (`text[]`), and the value of [`HISTORY`], or null.
-pub fn write(kind: Write, with_history: bool) -> String {
+/// The statement gives one row: the keys that it wrote (`text[]`), and the text for [`history`].
+pub fn write(kind: Write, evidence: &Evidence) -> String {
     let change = match kind {
         Write::Insert => {
             "INSERT INTO snowmint_leases AS lease (namespace, key, value)
@@ -64,7 +54,7 @@ pub fn write(kind: Write, with_history: bool) -> String {
             WHERE lease.namespace = $1 AND lease.key = ANY ($2) AND lease.key = swap.key AND lease.value = swap.expected"
         }
     };
-    let history = if with_history { HISTORY } else { "NULL::text" };
+    let history = evidence.expression();
     // `durable` is a SET LOCAL: whatever the defaults, the commit waits, and warns if it stops waiting.
     format!(
         "WITH durable AS (

@@ -6,7 +6,7 @@
 #   prepare_KIND         calls claim_ports and add_servers, writes settings, exports SNOWMINT_TEST_*
 #   exec_KIND SERVER     replaces the shell with the server
 #   is_ready_KIND SERVER succeeds once the server answers
-#   set_up_KIND          optional: runs once all servers are ready, for example to add users
+#   set_up_KIND          optional: runs once the kind's servers are ready, for example to add users
 #   stop_KIND SERVER     optional: a gentler end than kill -9
 #   action_NAME ARG...   optional: `servers.sh NAME ARG...`, for tests to call inside `run`
 #
@@ -25,7 +25,8 @@ usage: servers.sh install [KIND...]                     install what is missing
 KIND    ${KINDS[*]}
 ACTION  $(compgen -A function action_ | cut -d_ -f2- | xargs)
 
-COMMAND finds the servers in the variables SNOWMINT_TEST_*.
+COMMAND finds the servers in the variables SNOWMINT_TEST_*. Their data is kept in TMPDIR. Tests are much quicker
+if that is in memory, as /dev/shm is.
 END
     exit 2
 }
@@ -96,13 +97,18 @@ install_kinds() {
 # Each run locks a range of ports for as long as it lasts, so runs can share a machine. The ranges are below
 # the ephemeral ports, so that no outgoing connection takes a port while its server is down.
 lock_port_range() {
-    local first lock
+    local first lock used number hex
     for ((first = 20000; first < 32000; first += PORTS_PER_RUN)); do
         lock=/tmp/snowmint-ports.$first
         mkdir -p "$lock"
         exec 5<"$lock"
         if flock -n 5; then
-            seq "$first" $((first + PORTS_PER_RUN - 1)) >ports
+            # Ports that something else uses, or has just used, are left out.
+            used=$(cat /proc/net/tcp{,6} 2>/dev/null || true)
+            for ((number = first; number < first + PORTS_PER_RUN; number++)); do
+                printf -v hex ':%04X ' $number
+                [[ $used == *"$hex"* ]] || echo $number
+            done >ports
             return
         fi
     done
@@ -113,17 +119,20 @@ claim_ports() (
     # Tests add servers from several threads.
     exec 6<ports
     flock 6
+    mapfile -t free <ports
+    (($# <= ${#free[@]})) || die "this run has no port left for $1"
     for name; do
-        while read -ru 6 number; do
-            grep -qs "$(printf ':%04X ' "$number")" /proc/net/tcp /proc/net/tcp6 || grep -qsx "$number" ./*.port || break
-        done
-        [[ $number ]] || die "this run has no port left for $name"
-        echo "$number" >"$name.port"
+        echo "${free[0]}" >"$name.port"
+        free=("${free[@]:1}")
     done
+    printf '%s\n' "${free[@]}" | grep . >ports || true
 )
 
-port() { cat "$1.port"; }
-address() { echo "127.0.0.1:$(port "$1")"; }
+port() { echo "$(<"$1.port")"; }
+address() { echo "127.0.0.1:$(<"$1.port")"; }
+
+# Asking this first spares the machine many starts of a client program.
+is_listening() { [[ ! -e $1.port ]] || : <>"/dev/tcp/127.0.0.1/$(<"$1.port")"; }
 
 # Makes servers known, as being of the kind in $kind. Those added by prepare_KIND start with the run.
 add_servers() {
@@ -161,13 +170,16 @@ start_servers() {
     done
     local limit=$((SECONDS + START_LIMIT))
     for name; do
-        until "is_ready_$(<"$name.kind")" "$name" 2>/dev/null; do
+        until { is_listening "$name" && "is_ready_$(<"$name.kind")" "$name"; } 2>/dev/null; do
             [[ -e $name.pid ]] || die "$name stopped; if it is missing, run \`servers.sh install\`"$'\n'"$(tail "$name.log")"
             ((SECONDS < limit)) || die "$name is not ready after $START_LIMIT s"$'\n'"$(tail "$name.log")"
             sleep 0.1
         done
     done
 }
+
+# Sends the signal $2 to the server $1, such as STOP or CONT.
+action_signal() { kill -s "$2" "$(<"$1.pid")"; }
 
 await_exit() {
     local limit=$((SECONDS + 20))
@@ -195,24 +207,49 @@ stop_servers() {
     done
 }
 
+# Makes a copy of the data folder of the server $1, which is down meanwhile.
+action_copy_data() {
+    stop_servers "$1"
+    cp -a "$1" "$1.copy"
+    start_servers "$1"
+}
+
+# Starts the server $1 from that copy instead.
+action_put_data_back() {
+    stop_servers "$1"
+    mv "$1" "$1.lost"
+    mv "$1.copy" "$1"
+    start_servers "$1"
+}
+
 clean_up() {
     cd "$SNOWMINT_TEST_STATE"
-    local servers
-    mapfile -t servers < <(all_servers)
-    stop_servers "${servers[@]}"
+    local name
+    # A start that is still under way would leave its servers behind.
+    wait
+    for name in $(all_servers); do stop_servers "$name" & done
+    wait
     cd /
     rm -rf "$SNOWMINT_TEST_STATE"
 }
 
 # A step's output is shown only if the script ends there.
 quietly() {
-    trap 'cat setup.log >&4' ERR
-    "$@" >setup.log 2>&1
+    trap 'cat "${kind-run}.setup.log" >&4' ERR
+    "$@" >"${kind-run}.setup.log" 2>&1
     trap - ERR
 }
 
+# Starts the servers of the kind in $kind, and sets them up.
+start_kind() {
+    local servers
+    mapfile -t servers < <(grep -lx "$kind" ./*.kind | xargs basename -s .kind)
+    start_servers "${servers[@]}" 4>&-
+    quietly call_if_defined "set_up_$kind"
+}
+
 run() {
-    local kinds=("${KINDS[@]}") kind servers caller=$PWD
+    local kinds=("${KINDS[@]}") kind starts=() start has_failed=0 caller=$PWD
     if [[ ${1-} == --only ]]; then
         [[ ${2-} ]] || usage
         IFS=, read -ra kinds <<<"$2"
@@ -232,10 +269,13 @@ run() {
     exec 4>&2
     lock_port_range
     quietly make_certificates
-    for kind in "${kinds[@]}"; do quietly "prepare_$kind"; done
-    mapfile -t servers < <(all_servers)
-    start_servers "${servers[@]}" 4>&-
-    for kind in "${kinds[@]}"; do quietly call_if_defined "set_up_$kind"; done
+    for kind in "${kinds[@]}"; do
+        quietly "prepare_$kind"
+        start_kind &
+        starts+=($!)
+    done
+    for start in "${starts[@]}"; do wait "$start" || has_failed=1; done
+    ((!has_failed)) || exit 1
     exec 4>&-
     cd "$caller"
     "$@" 5<&-

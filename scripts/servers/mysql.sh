@@ -10,13 +10,19 @@ mysql_options() {
 
 # Makes the server $1, not yet started. Any more arguments are options that it runs with.
 create_mysql() {
-    local options
     claim_ports "$1"
     kind=mysql add_servers "$1"
     printf '%s\n' --bind-address=127.0.0.1 "${@:2}" >"$1.options"
-    mapfile -t options < <(mysql_options "$1")
+    cp -a mysql-template "$1"
+}
+
+# Making a data folder takes seconds, so each server gets a copy of this one.
+create_mysql_template() {
+    local options
+    mapfile -t options < <(mysql_options mysql-template)
     if [[ ${SNOWMINT_MYSQLD-} ]]; then
         "$SNOWMINT_MYSQLD" "${options[@]}" --initialize-insecure
+        rm mysql-template/auto.cnf
     else
         mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal --skip-test-db \
             --skip-name-resolve --innodb-flush-log-at-trx-commit=0
@@ -24,6 +30,7 @@ create_mysql() {
 }
 
 prepare_mysql() {
+    create_mysql_template
     create_mysql mysql
     export SNOWMINT_TEST_MYSQL SNOWMINT_TEST_MYSQL_ADDRESS
     SNOWMINT_TEST_MYSQL_ADDRESS=$(address mysql)
@@ -79,4 +86,12 @@ action_new_mysql_replica() {
     kind=mysql add_servers "$1"
     start_servers "$1" "$2"
     address "$1"
+}
+
+# Shuts the server $1 down cleanly, and starts it again with any more arguments as further options.
+action_restart_mysql() {
+    action_signal "$1" TERM
+    await_exit "$1"
+    (($# == 1)) || printf '%s\n' "${@:2}" >>"$1.options"
+    start_servers "$1"
 }

@@ -9,15 +9,14 @@ exec_as_postgres() {
     exec "$@"
 }
 
-postgres_program() {
-    printf '%s\n' /usr/lib/postgresql/*/bin/"$1" | sort -V | tail -n 1
-}
+# Debian's own `psql` and its like are scripts, which take longer to start than most tests' statements to run.
+PATH=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1):$PATH
 
 # Makes the data folder of the server $1, which shows the certificate $2.
 create_postgres() {
     install -d -m 700 "$1"
     ((EUID != 0)) || chown postgres "$1"
-    (exec_as_postgres "$(postgres_program initdb)" -D "$1" -U postgres -E UTF8 --no-locale --no-sync)
+    (exec_as_postgres initdb -D "$1" -U postgres -E UTF8 --no-locale --no-sync)
     cp "$2.key" "$1/server.key"
     cp "$2.pem" "$1/server.pem"
     cp ca.pem "$1/server-ca.pem"
@@ -82,7 +81,7 @@ END
 
 exec_postgres() {
     [[ $1 != pgbouncer* ]] || exec_as_postgres pgbouncer "$1.ini"
-    exec_as_postgres "$(postgres_program postgres)" -D "$1" -p "$(port "$1")"
+    exec_as_postgres postgres -D "$1" -p "$(port "$1")"
 }
 
 is_ready_postgres() {
@@ -130,4 +129,11 @@ action_new_postgres_standby() {
     kind=postgres add_servers "$1"
     start_servers "$1"
     address "$1"
+}
+
+# Shuts the server $1 down cleanly and starts it again, as a database that scales to zero does.
+action_restart_postgres() {
+    action_signal "$1" INT
+    await_exit "$1"
+    start_servers "$1"
 }

@@ -6,6 +6,7 @@
 
 #![allow(missing_docs, clippy::missing_errors_doc, reason = "test support, never published")]
 
+mod calls;
 pub mod child;
 mod kind;
 #[cfg(feature = "optional-stores")]
@@ -18,7 +19,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+use snowmint::lease::{History, Store};
+
 pub use self::{
+    calls::calls_of_a_start,
     kind::{Kind, fresh_namespace},
     proxy::{Link, Proxy},
 };
@@ -37,6 +41,11 @@ pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
         assert!(Instant::now() < limit, "gave up waiting until {what}");
         thread::sleep(Duration::from_millis(50));
     }
+}
+
+/// The history of a swap that writes nothing.
+pub fn history(store: &dyn Store) -> History {
+    store.swap_with_history("absent", Some(b""), b"", patiently()).unwrap().1.unwrap()
 }
 
 /// Makes three tests of each function that takes a [`Kind`].

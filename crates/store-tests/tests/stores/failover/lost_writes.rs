@@ -12,7 +12,7 @@ use snowmint::{
 };
 use store_tests::{
     Kind, Link, PATIENCE, Proxy, fresh_namespace,
-    servers::{action, sql_at},
+    servers::{Server, action, sql_at},
     wait_until,
 };
 
@@ -139,15 +139,32 @@ fn holders_of_every_node_outlive_a_promoted_postgres_standby() {
     the_holders_notice_first(2, || open(Kind::Postgres, &pair.hosts()), || pair.fail_over());
 }
 
+/// The holders and the newcomer reach the server through `front`.
+fn an_etcd_is_restored_with_its_old_cluster_id(name: &str, front: impl FnOnce(&str) -> Proxy) {
+    let server = Server::start("etcd", name);
+    let front = front(server.address());
+    init(&open(Kind::Etcd, server.address()), 2);
+    server.action("save_etcd", &[]);
+    let link = Proxy::to(front.address());
+    a_newcomer_notices_first(Kind::Etcd, link.address(), &link, front.address(), || {
+        server.action("restore_etcd", &[]);
+    });
+}
+
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
-fn a_new_process_notices_an_etcd_restored_with_its_old_cluster_id() {
-    let server = action("new_etcd", &["etcd-restored"]);
-    init(&open(Kind::Etcd, &server), 2);
-    action("save_etcd", &["etcd-restored"]);
-    let link = Proxy::to(&server);
-    a_newcomer_notices_first(Kind::Etcd, link.address(), &link, &server, || {
-        action("restore_etcd", &["etcd-restored"]);
+fn a_new_process_notices_a_restored_etcd() {
+    an_etcd_is_restored_with_its_old_cluster_id("etcd-restored", Proxy::to);
+}
+
+/// As in the releases that show it to `root` alone. `init` does see it, so the two kinds of evidence must agree.
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_new_process_notices_a_restored_etcd_that_hides_its_status() {
+    const DENIED: &[u8] =
+        b"HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n{\"code\":7,\"message\":\"permission denied\"}";
+    an_etcd_is_restored_with_its_old_cluster_id("etcd-hidden", |server| {
+        Proxy::refusing(b"/v3/maintenance/status", DENIED, server)
     });
 }
 

@@ -6,7 +6,7 @@ use snowmint::{
     Generator, Layout,
     lease::{self, Lease, Namespace, SlotState, Swap, conformance},
 };
-use store_tests::{Kind, Link, Proxy, fresh_namespace, patiently};
+use store_tests::{Kind, Link, Proxy, calls_of_a_start, fresh_namespace, patiently};
 
 fn conforms(kind: Kind) {
     let url = kind.fresh_url();
@@ -23,6 +23,14 @@ fn tells_the_time(kind: Kind) {
     assert!((before - slack..SystemTime::now() + slack).contains(&theirs), "{theirs:?} at {before:?}");
 }
 on_each_server!(tells_the_time);
+
+fn a_start_takes_seven_calls_at_most(kind: Kind) {
+    let url = kind.fresh_url();
+    lease::init(&kind.open(&url), &Namespace::new(Layout::DEFAULT).nodes(0..=63)).unwrap();
+    let calls = calls_of_a_start(kind.open(&url));
+    assert!(calls.len() <= 7, "{calls:?}");
+}
+on_each_server!(a_start_takes_seven_calls_at_most);
 
 fn fails_over_and_reconnects(kind: Kind) {
     let proxies = [(); 3].map(|()| Proxy::to(&kind.address()));

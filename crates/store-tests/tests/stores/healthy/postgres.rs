@@ -2,10 +2,10 @@
 
 use std::{sync::Barrier, thread};
 
-use snowmint::lease::{History, Store, conformance};
+use snowmint::lease::{Store, conformance};
 use store_tests::{
     Kind::Postgres,
-    fresh_namespace, patiently,
+    fresh_namespace, history, patiently,
     servers::{password, setting},
 };
 
@@ -95,16 +95,12 @@ fn a_read_only_server_is_not_even_read() {
     assert!(error.is_retryable() && error.to_string().contains("read-only"), "{error:?}");
 }
 
-fn history(store: &dyn Store) -> Option<History> {
-    store.swap_with_history("absent", Some(b""), b"", patiently()).unwrap().1
-}
-
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
 fn the_history_is_the_same_through_a_pooler() {
     let direct = Postgres.open(&Postgres.fresh_url());
     assert_eq!(direct.compare_and_swap("key", None, b"", patiently()), Ok(true));
-    assert_eq!(history(&pooled(&password(), "x")), Some(history(&direct).unwrap()));
+    assert_eq!(history(&pooled(&password(), "x")), history(&direct));
 }
 
 #[test]
@@ -112,9 +108,9 @@ fn the_history_is_the_same_through_a_pooler() {
 fn a_table_that_was_made_anew_is_another_history() {
     let database = Database::new();
     database.create_key();
-    let before = history(&database.open()).unwrap();
+    let before = history(&database.open());
     database.sql("VACUUM FULL snowmint_leases");
-    assert_eq!(history(&database.open()).as_ref(), Some(&before));
+    assert_eq!(history(&database.open()), before);
     // As a restore from a dump does.
     database.sql(
         "ALTER TABLE snowmint_leases RENAME TO old;
@@ -122,13 +118,5 @@ fn a_table_that_was_made_anew_is_another_history() {
          INSERT INTO snowmint_leases SELECT * FROM old;
          ALTER TABLE snowmint_leases OWNER TO snowmint",
     );
-    assert!(!history(&database.open()).unwrap().continues(&before));
-}
-
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn a_role_that_may_not_read_the_history_works_without_one() {
-    let database = Database::new();
-    database.sql("REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC");
-    assert_eq!(database.open().swap_with_history("key", None, b"", patiently()), Ok((true, None)));
+    assert!(!history(&database.open()).continues(&before));
 }

@@ -16,6 +16,10 @@ fn a_chroot_holds_namespaces_of_its_own() {
 
     assert_writes(&inside);
     assert_eq!(inside.get_many(&["key", "absent"], patiently()), Ok(vec![Some(b"value".to_vec()), None]));
+    assert_eq!(
+        open(&format!("snowmint/{parent}/misspelt")).other_namespaces(patiently()),
+        Ok(vec![name.clone()])
+    );
     assert_eq!(open(&name).get("key", patiently()), Ok(None));
     assert_eq!(open(&parent).get("snowmint", patiently()), Ok(Some(Vec::new())));
 }

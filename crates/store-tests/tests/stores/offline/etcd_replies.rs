@@ -27,7 +27,8 @@ fn serve_each(replies: &[(&str, &str)]) -> String {
     thread::spawn(move || {
         replies.iter().try_for_each(|reply| {
             let mut client = BufReader::new(listener.accept()?.0);
-            client.skip_until(b'}')?;
+            let is_get = client.fill_buf()?.starts_with(b"GET");
+            client.skip_until(if is_get { b'\n' } else { b'}' })?;
             client.get_mut().write_all(reply.as_bytes())?;
             io::copy(&mut client, &mut io::sink()).map(drop)
         })
@@ -87,7 +88,8 @@ fn a_proxy_in_the_environment_is_ignored() {
 fn a_learner_is_passed_over() {
     let learner =
         serve("400 Bad Request", r#"{"code":9,"message":"etcdserver: rpc not supported for learner"}"#);
-    let store = Kind::Etcd.open(&Kind::Etcd.url(&format!("{learner},{}", serve("200 OK", ABSENT)), "x"));
+    let store =
+        Kind::Etcd.open(&Kind::Etcd.url(&format!("{learner},{}", serve_each(&[("200 OK", ABSENT); 2])), "x"));
     assert_eq!(store.get("key", patiently()), Ok(None));
 }
 
@@ -103,11 +105,19 @@ fn a_refusal_that_concerns_tls_says_so() {
 }
 
 #[test]
-fn a_user_who_may_not_see_the_status_writes_without_a_history() {
+fn a_user_who_may_not_see_the_status_gets_what_the_metrics_show() {
+    let written = ("200 OK", r#"{"header":{"cluster_id":"1","revision":"50"},"succeeded":true}"#);
     let denied = ("403 Forbidden", r#"{"code":7,"message":"etcdserver: permission denied"}"#);
-    let server = serve_each(&[("200 OK", r#"{"header":{},"succeeded":true}"#), denied]);
-    let store = Kind::Etcd.open(&Kind::Etcd.url(&server, "x"));
-    assert_eq!(store.swap_with_history("key", None, b"", patiently()), Ok((true, None)));
+    let metrics =
+        "etcd_debugging_mvcc_current_revision 50\netcd_server_proposals_committed_total 1.234567e+06\n";
+    for (reply, history) in
+        [(("200 OK", metrics), Some(History::new("etcd 1").at(1_234_567))), (("404 Not Found", ""), None)]
+    {
+        let store = Kind::Etcd.open(&Kind::Etcd.url(&serve_each(&[written, denied, reply, reply]), "x"));
+        let is_blind = history.is_none();
+        assert_eq!(store.swap_with_history("key", None, b"", patiently()), Ok((true, history)));
+        assert_eq!(store.shown_losses(patiently()).unwrap().unwrap().starts_with("nothing"), is_blind);
+    }
 }
 
 #[test]

@@ -23,6 +23,14 @@ fn a_bad_url_is_explained_without_its_password(kind: Kind) {
         ("u:1?hunter2@a/x", "%3F"),
         ("u:hunter2%ff@a/x", "password decodes to"),
         ("u:hunter2%00@a/x", "password decodes to"),
+        ("a,password=hunter2/x", "a password inside"),
+        ("a,auth=hunter2/x", r#""auth=..." is not a host name"#),
+        ("u;Pwd=hunter2@a/x", "a password inside"),
+        ("a/x;password=hunter2", "a password inside"),
+        ("a/x%20password%3Dhunter2", "a password inside"),
+        ("a/x?namespace=a?password=hunter2", "a password inside"),
+        ("a/x?password%3Dhunter2", "a password inside"),
+        ("a/x?password:hunter2", r#""password:..." is not one of"#),
         ("u:hunter2@a/x?colour=red", r#""colour" is not one of"#),
     ] {
         assert_refused(kind, &format!("{}://{rest}", kind.scheme()), cause);
@@ -57,9 +65,12 @@ fn a_bad_postgres_parameter_is_named() {
     for (query, cause) in [
         ("sslmod=require", r#""sslmod" is not one of"#),
         ("pg_bouncer=true", r#""pg_bouncer" is not one of"#),
-        ("schema=other", r#""schema" is not one of"#),
+        ("schema=other", "search_path"),
         ("a%20b=1", "is not one of"),
         ("password=hunter2&hunter3", "%26"),
+        ("password=a&hunter3=b", "%26"),
+        ("namespace=a?key=hunter3", r#"the namespace "a?key=...""#),
+        ("sslmode=require;auth=hunter3", r#"not "require;auth=...""#),
         ("connect_timeout=soon", r#"connect_timeout cannot be "soon""#),
         ("channel_binding=yes", r#"channel_binding cannot be "yes""#),
         ("target_session_attrs=standby", "takes writes"),

@@ -7,7 +7,7 @@ use snowmint::{
     lease::{self, Lease, Namespace, Slot, Store, conformance},
 };
 use store_tests::{
-    Link, PATIENCE, Proxy, fresh_namespace,
+    Link, PATIENCE, Proxy, calls_of_a_start, fresh_namespace,
     optional::{Optional, RUNTIME, kubernetes_as},
     patiently, wait_until,
 };
@@ -28,6 +28,14 @@ fn tells_the_time(kind: Optional) {
     assert!((before - slack..SystemTime::now() + slack).contains(&theirs), "{theirs:?} at {before:?}");
 }
 on_each_store!(tells_the_time);
+
+fn a_start_takes_seven_calls_at_most(kind: Optional) {
+    let url = kind.fresh_url();
+    lease::init(&kind.open(&url), &Namespace::new(Layout::DEFAULT).nodes(0..=15)).unwrap();
+    let calls = calls_of_a_start(kind.open(&url));
+    assert!(calls.len() <= 7, "{calls:?}");
+}
+on_each_store!(a_start_takes_seven_calls_at_most);
 
 fn namespaces_and_keys_stay_apart(kind: Optional) {
     let name = fresh_namespace();

@@ -3,6 +3,8 @@
 use snowmint::lease::Store;
 use snowmint_kubernetes::KubernetesStore;
 use store_tests::{
+    Link, Proxy,
+    child::with_environment,
     fresh_namespace,
     optional::{Optional, RUNTIME, kubernetes_as},
     patiently,
@@ -60,4 +62,28 @@ fn a_namespace_is_removed_by_its_label_and_a_swap_does_not_bring_it_back() {
     kubectl(&["delete", "leases", "-l", &format!("snowmint-namespace={namespace}")]);
     assert_eq!(store.compare_and_swap("key", Some(b"1"), b"2", patiently()), Ok(false));
     assert_eq!(store.get("key", patiently()), Ok(None));
+}
+
+/// Runs `check` with `HTTPS_PROXY` set to a proxy at 127.0.0.2 that hangs up on everyone.
+fn behind_a_proxy(no_proxy: &str, check: impl FnOnce(Box<dyn Store>)) {
+    let proxy = Proxy::on("127.0.0.2", &setting("KUBERNETES"));
+    proxy.set(Link::Closed);
+    let variables = [("HTTPS_PROXY", &*format!("http://{}", proxy.address())), ("NO_PROXY", no_proxy)];
+    with_environment(&variables, || check(Optional::KubernetesUrl.open("k8s://shop/proxied")));
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_cluster_that_no_proxy_names_is_reached_directly() {
+    for no_proxy in ["127.0.0.1", "*.example, 127.0.0.0/31", &setting("KUBERNETES"), "*"] {
+        behind_a_proxy(no_proxy, |store| assert_eq!(store.get("key", patiently()), Ok(None)));
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn any_other_cluster_is_reached_through_the_proxy() {
+    for no_proxy in ["127.0.0.2", "127.0.0.1:1"] {
+        behind_a_proxy(no_proxy, |store| assert!(store.get("key", patiently()).is_err()));
+    }
 }

@@ -20,6 +20,7 @@ macro_rules! on_each_store {
 
 mod contract;
 mod deploy;
+mod forgotten_namespace;
 mod kubernetes;
 mod mysql;
 mod postgres_pools;

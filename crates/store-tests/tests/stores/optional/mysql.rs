@@ -1,15 +1,18 @@
 //! What is particular to MySQL and MariaDB.
 
-use std::time::{Duration, Instant};
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use snowmint::lease::{Store, conformance};
 use snowmint_sqlx::SqlxStore;
 use sqlx::{Connection, Executor, MySqlConnection, Row, mysql::MySqlPoolOptions};
 use store_tests::{
-    fresh_namespace,
+    Proxy, fresh_namespace, history,
     optional::{Optional, RUNTIME},
     patiently,
-    servers::{action, authority, password, state_file},
+    servers::{Server, action, authority, password, state_file},
     wait_until,
 };
 
@@ -20,7 +23,7 @@ fn sql(statements: &str) -> String {
 }
 
 /// Makes an empty database. Returns its name and its URL.
-fn new_database() -> (String, String) {
+pub fn new_database() -> (String, String) {
     let name = fresh_namespace().replace('-', "");
     sql(&format!("CREATE DATABASE {name}; GRANT ALL ON {name}.* TO snowmint"));
     let url = format!("mysql://snowmint@{}/{name}", Optional::MySqlUrl.address());
@@ -74,7 +77,7 @@ fn commits_without_autocommit_and_leaves_the_session_as_it_was() {
     let (_, url) = new_database();
     let pool = RUNTIME.block_on(MySqlPoolOptions::new().max_connections(1).connect(&url)).unwrap();
     RUNTIME
-        .block_on(pool.execute("SET autocommit = 0, innodb_lock_wait_timeout = 7, lock_wait_timeout = 8"))
+        .block_on(pool.execute("SET autocommit = 0, innodb_lock_wait_timeout = 7, lock_wait_timeout = 8, completion_type = 'CHAIN', time_zone = '+05:30'"))
         .unwrap();
     let store = RUNTIME.block_on(async { SqlxStore::mysql(pool.clone(), "default") }).unwrap();
     // Both meet a missing table first.
@@ -82,8 +85,9 @@ fn commits_without_autocommit_and_leaves_the_session_as_it_was() {
     assert_eq!(store.compare_and_swap("key", None, b"1", patiently()), Ok(true));
 
     assert_eq!(SqlxStore::mysql_url(&url).unwrap().get("key", patiently()), Ok(Some(b"1".to_vec())));
-    let settings = pool.fetch_one("SELECT CONCAT_WS(' ', @@innodb_lock_wait_timeout, @@lock_wait_timeout)");
-    assert_eq!(RUNTIME.block_on(settings).unwrap().get_unchecked::<String, _>(0), "7 8");
+    let settings = pool.fetch_one("SELECT CONCAT_WS(' ', @@innodb_lock_wait_timeout, @@lock_wait_timeout, @@completion_type, @@time_zone, @snowmint_row_wait)");
+    assert_eq!(RUNTIME.block_on(settings).unwrap().get_unchecked::<String, _>(0), "7 8 CHAIN +05:30");
+    assert_eq!(history(&store.clone()), history(&SqlxStore::mysql_url(&url).unwrap()));
 }
 
 #[test]
@@ -129,4 +133,81 @@ fn a_server_that_could_forget_a_write_is_refused_by_name() {
     set("SET GLOBAL read_only = 1");
     assert_retryable(write(), "read-only");
     action("kill", &["mysql-careless"]);
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_transaction_that_the_application_left_open_is_left_alone() {
+    let (name, url) = new_database();
+    sql(&format!("CREATE TABLE {name}.orders (id INT)"));
+    let pool = RUNTIME.block_on(MySqlPoolOptions::new().max_connections(2).connect(&url)).unwrap();
+    let store = RUNTIME.block_on(async { SqlxStore::mysql(pool.clone(), "default") }).unwrap();
+    let committed = || sql(&format!("SELECT COUNT(*) FROM {name}.orders"));
+    let both = || RUNTIME.block_on(async { [pool.acquire().await.unwrap(), pool.acquire().await.unwrap()] });
+    let run_on_first = |count: usize, statements: &'static str| {
+        let mut connections = both();
+        RUNTIME.block_on(async move {
+            for connection in &mut connections[..count] {
+                connection.execute(statements).await.unwrap();
+            }
+        });
+    };
+
+    run_on_first(1, "BEGIN; INSERT INTO orders VALUES (1)");
+    for key in ["a", "b", "c"] {
+        assert_eq!(store.compare_and_swap(key, None, b"1", patiently()), Ok(true));
+        assert_eq!(store.get(key, patiently()), Ok(Some(b"1".to_vec())));
+    }
+    assert_eq!(committed(), "0");
+    run_on_first(2, "COMMIT");
+    assert_eq!(committed(), "1");
+
+    run_on_first(2, "BEGIN; INSERT INTO orders VALUES (2)");
+    assert_retryable(store.get("a", patiently()), "left a transaction open");
+    assert_eq!(committed(), "1");
+    run_on_first(2, "COMMIT");
+    assert_eq!(committed(), "3");
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_server_whose_innodb_is_read_only_is_passed_over() {
+    let reader = Server::start("mysql", "mysql-reader");
+    reader.action("restart_mysql", &["--innodb-read-only"]);
+    let hosts = format!("{},{}", reader.address(), Optional::MySqlUrl.address());
+    let store = Optional::MySqlUrl.open(&Optional::MySqlUrl.url(&hosts, &fresh_namespace()));
+    assert_eq!(store.compare_and_swap("key", None, b"1", patiently()), Ok(true));
+}
+
+/// Vitess cannot parse `COMMIT AND NO CHAIN`, or the same after `ROLLBACK`.
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn transactions_end_with_plain_statements() {
+    const SYNTAX_ERROR: &[u8] = b"\x15\0\0\x01\xff\x28\x04#42000syntax error";
+    let (server, (_, url)) = (Optional::MySqlUrl.address(), new_database());
+    let vitess = Proxy::refusing(b" AND NO ", SYNTAX_ERROR, &server);
+    let store =
+        SqlxStore::mysql_url(&format!("{}?ssl-mode=disabled", url.replace(&server, vitess.address())));
+    assert_eq!(store.unwrap().compare_and_swap("key", None, b"1", patiently()), Ok(true));
+}
+
+/// The server's identity stays the same here, as TiDB's always does.
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_restored_table_is_another_history_and_a_restart_is_not() {
+    let server = Server::start("mysql", "mysql-restored");
+    let store = Optional::MySqlUrl.open(&Optional::MySqlUrl.url(server.address(), "x"));
+    assert_eq!(store.compare_and_swap("key", None, b"1", patiently()), Ok(true));
+    let before = history(&store);
+    // The time of a table's creation is in whole seconds.
+    thread::sleep(Duration::from_millis(1100));
+    server.action("restart_mysql", &[]);
+    assert_eq!(history(&store), before);
+    assert!(store.shown_losses(patiently()).unwrap().unwrap().contains("dump"));
+
+    let restore =
+        "USE snowmint; RENAME TABLE snowmint_leases TO dumped; CREATE TABLE snowmint_leases LIKE dumped;
+        INSERT INTO snowmint_leases SELECT * FROM dumped";
+    server.action("mysql_sql", &[restore]);
+    assert!(!history(&store).continues(&before));
 }

@@ -12,7 +12,7 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 use store_tests::{
-    Kind, PATIENCE, fresh_namespace,
+    Kind, PATIENCE, fresh_namespace, history,
     optional::{Optional, RUNTIME},
     patiently,
     servers::{self, action, password, require_standby, setting, sql, sql_at},
@@ -121,7 +121,7 @@ fn conforms_under_odd_settings_and_leaves_them_as_they_were() {
     conformance::check(|| Optional::PostgresPool.open(&format!("{url}?namespace=odd"))).unwrap();
 
     let pool = pool_of_one(&url);
-    assert_eq!(store_over(&pool).swap_with_history("key", None, b"", patiently()), Ok((true, None)));
+    assert_eq!(store_over(&pool).compare_and_swap("key", None, b"", patiently()), Ok(true));
     for (setting, value) in settings {
         let found =
             sqlx::query_scalar::<_, String>("SELECT current_setting($1)").bind(setting).fetch_one(&pool);
@@ -131,40 +131,40 @@ fn conforms_under_odd_settings_and_leaves_them_as_they_were() {
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
-fn a_write_never_joins_a_transaction_that_the_application_left_open() {
-    for left_behind in ["BEGIN", "BEGIN; SELECT 1 / 0"] {
-        let (name, url) = new_database();
-        let pool = pool_of_one(&url);
-        let store = store_over(&pool);
-        assert_eq!(store.compare_and_swap("key", None, b"1", patiently()), Ok(true));
-        drop(RUNTIME.block_on(pool.execute(left_behind)));
-        assert_retryable(store.compare_and_swap("key", Some(b"1"), b"2", patiently()), "transaction");
-        assert_eq!(store.compare_and_swap("key", Some(b"1"), b"2", patiently()), Ok(true));
-        assert_eq!(sql(&name, "SELECT encode(value, 'escape') FROM snowmint_leases"), "2");
-    }
-}
-
-#[test]
-#[ignore = "needs scripts/servers.sh run"]
-fn a_read_that_meets_a_failed_transaction_may_be_tried_again() {
-    let pool = pool_of_one(&setting("POSTGRES"));
+fn a_transaction_that_the_application_left_open_is_left_alone() {
+    let (name, url) = new_database();
+    let pool = pool_of_one(&url);
     let store = store_over(&pool);
-    RUNTIME.block_on(pool.execute("BEGIN; SELECT 1 / 0")).unwrap_err();
-    assert_retryable(store.get("key", patiently()), "transaction");
-    assert_eq!(store.get("key", patiently()), Ok(None));
+    let run = |statements: &'static str| RUNTIME.block_on(pool.execute(statements));
+    let assert_unusable = || {
+        assert_retryable(store.get("key", patiently()), "left a transaction open");
+        assert_retryable(store.compare_and_swap("key", None, b"1", patiently()), "left a transaction open");
+    };
+
+    // The store's table is missing, so even a read would make this transaction fail.
+    run("BEGIN; CREATE TABLE orders AS SELECT 1").unwrap();
+    assert_unusable();
+    run("COMMIT").unwrap();
+    assert_eq!(sql(&name, "SELECT count(*) FROM orders"), "1");
+
+    run("BEGIN; SAVEPOINT kept; SELECT 1 / 0").unwrap_err();
+    assert_unusable();
+    run("ROLLBACK TO kept; COMMIT").unwrap();
+    assert_eq!(store.compare_and_swap("key", None, b"1", patiently()), Ok(true));
 }
 
 #[test]
 #[ignore = "needs scripts/servers.sh run"]
-fn writes_go_on_after_the_right_to_read_the_history_is_revoked() {
+fn writes_go_on_after_the_right_to_read_a_part_of_the_history_is_revoked() {
     let (name, url) = new_database();
     let store = store_over(&pool_of_one(&url));
-    let history_of_write =
-        |key| store.swap_with_history(key, None, b"", patiently()).map(|(_, history)| history);
-    assert!(history_of_write("one").unwrap().is_some());
-    sql(&name, "REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC");
-    assert_fatal(history_of_write("two"), "permission denied");
-    assert_eq!(history_of_write("two"), Ok(None));
+    assert_eq!(store.compare_and_swap("one", None, b"", patiently()), Ok(true));
+    let before = history(&store);
+    sql(&name, "REVOKE EXECUTE ON FUNCTION pg_control_system, pg_walfile_name FROM PUBLIC");
+    assert_fatal(store.compare_and_swap("two", None, b"", patiently()), "permission denied");
+    assert_eq!(store.compare_and_swap("two", None, b"", patiently()), Ok(true));
+    assert!(history(&store) != before && history(&store).continues(&before));
+    assert!(store.shown_losses(patiently()).unwrap().unwrap().contains("pg_walfile_name"));
 }
 
 #[test]

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use snowmint::lease::{Store, conformance};
 use snowmint_redis::RedisStore;
 use store_tests::{
-    fresh_namespace,
+    Proxy, fresh_namespace,
     optional::Optional,
     patiently,
-    servers::{action, authority, password, setting, state_file},
+    servers::{Server, action, authority, password, setting, state_file},
     wait_until,
 };
 
@@ -135,4 +135,22 @@ fn a_mismatch_over_tls_says_so() {
 fn a_sentinel_is_refused_by_name() {
     let server = action("new_redis", &["redis-sentinel"]);
     assert_fatal(store_at(&server).get("key", patiently()), "if it is a Sentinel");
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_user_without_info_is_told_what_to_allow() {
+    let server = Server::start_with("redis", "redis-uninformed", &["user default on nopass ~* +@all -info"]);
+    assert_fatal(store_at(server.address()).get("key", patiently()), "allow this user +info");
+}
+
+/// As in Redis Cloud.
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_server_may_forbid_info_in_scripts() {
+    let hosted =
+        Proxy::refusing(b"'INFO'", b"-ERR command is not allowed from scripts\r\n", &setting("REDIS"));
+    let store = Optional::RedisUrl.open(&Optional::RedisUrl.url(hosted.address(), &fresh_namespace()));
+    assert!(matches!(store.swap_with_history("key", None, b"1", patiently()), Ok((true, Some(_)))));
+    assert_eq!(store.get("key", patiently()), Ok(Some(b"1".to_vec())));
 }

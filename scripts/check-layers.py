@@ -18,7 +18,7 @@ LAYERS: list[list[str]] = [
     ["config", "external", "global", "testing"],
 ]
 # A kit for the tests of a store, which builds generators as a user would.
-USES_ANY_LAYER: Path = SOURCE / "lease/conformance"
+USES_ANY_LAYER: Path = SOURCE / "lease/store/conformance"
 LAYER_OF: dict[str, int] = {module: at for at, layer in enumerate(LAYERS) for module in layer}
 
 

@@ -1,15 +1,12 @@
 //! Taking and releasing a lease from async code. The blocking calls run on a thread of their own.
 
 use std::{
-    future::poll_fn,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    sync::{Arc, Mutex, PoisonError},
-    task::{Poll, Waker},
     thread,
 };
 
 use super::{Builder, Generator};
-use crate::lease::{Lease, LeaseError, calls::no_thread};
+use crate::lease::{Lease, LeaseError, calls::no_thread, oneshot::oneshot};
 
 impl Builder {
     /// [`lease`](Self::lease) for async code. It works on any runtime, and never blocks the caller's thread.
@@ -63,32 +60,12 @@ impl Generator {
     }
 }
 
-struct Handover<T> {
-    outcome: Option<thread::Result<T>>,
-    waker: Option<Waker>,
-}
-
 /// If the future is dropped, the work still runs to its end, and its result is dropped.
 async fn on_own_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, LeaseError> + Send + 'static,
 ) -> Result<T, LeaseError> {
-    let handover = Arc::new(Mutex::new(Handover { outcome: None, waker: None }));
-    let workers = handover.clone();
-    let run = move || {
-        let outcome = catch_unwind(AssertUnwindSafe(work));
-        let mut handover = workers.lock().unwrap_or_else(PoisonError::into_inner);
-        handover.outcome = Some(outcome);
-        let waker = handover.waker.take();
-        drop(handover);
-        if let Some(waker) = waker {
-            waker.wake();
-        }
-    };
+    let (sender, outcome) = oneshot();
+    let run = move || sender.send(catch_unwind(AssertUnwindSafe(work)));
     thread::Builder::new().name("snowmint-lease".into()).spawn(run).map_err(no_thread)?;
-    let outcome = poll_fn(|context| {
-        let mut handover = handover.lock().unwrap_or_else(PoisonError::into_inner);
-        handover.waker = Some(context.waker().clone());
-        handover.outcome.take().map_or(Poll::Pending, Poll::Ready)
-    });
     outcome.await.unwrap_or_else(|panic| resume_unwind(panic))
 }

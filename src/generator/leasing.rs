@@ -61,9 +61,6 @@ fn lease_error(error: BuildError) -> LeaseError {
     } else {
         LeaseErrorKind::Clock
     };
-    let mut converted = LeaseError::new(kind, &error);
-    if let Some(wait) = error.retry_after() {
-        converted = converted.retry(wait);
-    }
-    converted.caused_by(error)
+    let converted = LeaseError::new(kind, &error);
+    error.retry_after().into_iter().fold(converted, LeaseError::retry)
 }

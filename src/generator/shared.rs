@@ -137,6 +137,9 @@ impl<'a> Waiter<'a> {
 
     /// How long to pause after a refusal, or the error that ends the call.
     fn next_pause(&mut self, refusal: Refusal) -> Result<Duration, MintError> {
+        if let (Refusal::LeaseExpired { .. }, Some(keeper)) = (refusal, &self.shared.keeper) {
+            keeper.hurry();
+        }
         let (refusal, awaited_before) = (self.shared.notice(refusal), self.budget.awaited_tick);
         let pause = self.budget.pause_for(refusal).ok_or_else(|| self.shared.give_up(refusal))?;
         if self.budget.awaited_tick > awaited_before {

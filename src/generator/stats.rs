@@ -7,7 +7,7 @@ use crate::{
     Timestamp,
     clock::{machine::Machine, units::Time},
     layout::geometry::max_of,
-    lease::holder::Counts,
+    lease::keeper::holder::Counts,
     mint::{
         error::Refusal,
         sequence::{SEALED, Want},

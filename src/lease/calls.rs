@@ -12,9 +12,12 @@ use crate::{Timestamp, clock::units::Time};
 pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(5);
 /// Before there is a lease to keep, a store that fails for this long is reported.
 pub(super) const OUTAGE_LIMIT: Duration = Duration::from_secs(5);
-pub(super) const DEFAULT_SKEW: Duration = Duration::from_secs(5);
-/// Rounds of read and swap on one key. More than a few means that reads are not catching up.
-const MOST_ROUNDS: u32 = 100;
+/// The most that `Store` is promised to be asked at once.
+pub(super) const MOST_KEYS: usize = 1024;
+/// No record equals this. A swap that expects it writes nothing, but still tells the store's history.
+pub(super) const NO_RECORD: &[u8] = b"?";
+/// Tries at reading and swapping one key. More than a few means that reads are not catching up.
+const MOST_TRIES: u32 = 100;
 /// This many slots that fail mean that the store itself is failing.
 pub(super) const MOST_FAILED_SLOTS: usize = 8;
 pub(super) const DEFAULT_MAX_SKEW: Duration = Duration::from_secs(300);
@@ -35,7 +38,6 @@ pub(crate) fn off_thread<T: Send>(
 
 pub(crate) fn no_thread(error: std::io::Error) -> LeaseError {
     LeaseError::new(LeaseErrorKind::System, format_args!("cannot start a thread for the lease: {error}"))
-        .caused_by(error)
 }
 
 /// Repeats a call through a short outage.
@@ -63,23 +65,31 @@ pub(super) fn swap(
     Ok(persist(|deadline| store.swap_with_history(key, expected, new, deadline))?.0)
 }
 
-/// Repeats a round of reading and swapping until it says that it is done, for 5 s or so.
+/// Repeats `attempt`, which reads and swaps, until it says that it is done, for 5 s or so.
 pub(super) fn until_settled(
     key: &str,
-    mut round: impl FnMut() -> Result<bool, LeaseError>,
+    mut attempt: impl FnMut() -> Result<bool, LeaseError>,
 ) -> Result<(), LeaseError> {
     let mut unsettled_since = None;
-    for rounds in 0..MOST_ROUNDS {
-        thread::sleep(Duration::from_millis(rounds.into()));
-        if round()? {
+    for tries in 0..MOST_TRIES {
+        thread::sleep(Duration::from_millis(tries.saturating_sub(2).into()));
+        if attempt()? {
             return Ok(());
         }
-        // The first few rounds may be long ones, with many slots to write.
-        if rounds > 2 && unsettled_since.get_or_insert_with(Instant::now).elapsed() > OUTAGE_LIMIT {
+        // The first few tries may be long ones, with many slots to write.
+        if tries > 2 && unsettled_since.get_or_insert_with(Instant::now).elapsed() > OUTAGE_LIMIT {
             break;
         }
     }
     Err(out_of_date(key))
+}
+
+/// A store must answer for at least one of the keys that it was asked about, or a caller would ask for ever.
+pub(super) fn check_count<T>(answers: Vec<T>, asked: usize) -> Result<Vec<T>, StoreError> {
+    match answers.len() {
+        got if (1..=asked).contains(&got) => Ok(answers),
+        got => Err(StoreError::fatal(format_args!("it gave {got} answers for {asked} keys"))),
+    }
 }
 
 pub(super) fn out_of_date(key: &str) -> LeaseError {
@@ -114,12 +124,23 @@ pub(super) fn check_clock(now: Time, store_time: Option<Time>, limit: Duration) 
 }
 
 /// The later of our clock and the store's, unless ours is far ahead.
-pub(super) fn latest_time(store: &dyn Store) -> Result<Timestamp, LeaseError> {
-    let time = |time: Timestamp| Time::after_1970(Duration::from_millis(time.unix_ms()));
-    let ours = Timestamp::now();
+pub(super) fn latest_time(store: &dyn Store, ours: Timestamp) -> Result<Timestamp, LeaseError> {
     let theirs = persist(|deadline| store.now(deadline))?;
     let theirs =
         theirs.map(|theirs| Timestamp::from_system_time(theirs).unwrap_or(Timestamp::from_unix_ms(0)));
-    check_clock(time(ours), theirs.map(time), DEFAULT_MAX_SKEW)?;
+    check_clock(time_of(ours), theirs.map(time_of), DEFAULT_MAX_SKEW)?;
     Ok(theirs.map_or(ours, |theirs| theirs.max(ours)))
+}
+
+pub(super) fn time_of(timestamp: Timestamp) -> Time {
+    Time::after_1970(Duration::from_millis(timestamp.unix_ms()))
+}
+
+pub(super) fn check_skew(skew: Duration) -> Result<(), LeaseError> {
+    if skew <= Duration::from_secs(86_400) {
+        return Ok(());
+    }
+    Err(LeaseError::settings(format_args!(
+        "a skew of {skew:?} is more than a day, and a wait for it cannot be undone"
+    )))
 }

@@ -1,14 +1,8 @@
 //! Why a lease operation failed.
 
-use std::{
-    error::Error,
-    fmt,
-    panic::{RefUnwindSafe, UnwindSafe},
-    sync::Arc,
-    time::Duration,
-};
+use std::{error::Error, fmt, time::Duration};
 
-use super::{StoreError, record::Damage};
+use super::store::error::StoreError;
 
 /// A lease could not be taken or released, or a namespace could not be managed. The message says what to do.
 ///
@@ -23,11 +17,7 @@ pub struct LeaseError {
     kind: LeaseErrorKind,
     message: String,
     retry_after: Option<Duration>,
-    source: Source,
 }
-
-#[derive(Clone, Debug)]
-struct Source(Option<Arc<dyn Error + Send + Sync>>);
 
 /// The cause of a [`LeaseError`].
 ///
@@ -46,7 +36,7 @@ pub enum LeaseErrorKind {
     NoNamespace,
     /// A record is damaged, missing or of a newer format.
     Damaged,
-    /// No slot is free, or none may be taken yet because the store may have lost writes.
+    /// No slot is free, or none may be taken yet because the namespace is in quarantine.
     NoSlot,
     /// The store did not answer, or refused.
     Store,
@@ -60,7 +50,7 @@ pub enum LeaseErrorKind {
 
 impl LeaseError {
     pub(crate) fn new(kind: LeaseErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), retry_after: None, source: Source(None) }
+        Self { kind, message: message.to_string(), retry_after: None }
     }
 
     pub(super) fn settings(message: impl fmt::Display) -> Self {
@@ -69,19 +59,6 @@ impl LeaseError {
 
     pub(crate) fn retry(self, after: Duration) -> Self {
         Self { retry_after: Some(after), ..self }
-    }
-
-    pub(crate) fn caused_by(self, source: impl Error + Send + Sync + 'static) -> Self {
-        Self { source: Source(Some(Arc::new(source))), ..self }
-    }
-
-    pub(super) fn damaged_slot(node: u64, damage: Damage) -> Self {
-        let repair = match damage {
-            Damage::Version(_) => "",
-            Damage::Missing => "; a fence restores it",
-            _ => "; to restore it, delete the record and fence the namespace",
-        };
-        Self::new(LeaseErrorKind::Damaged, format_args!("the record of node {node} {damage}{repair}"))
     }
 
     /// The cause.
@@ -101,34 +78,16 @@ impl fmt::Display for LeaseError {
     }
 }
 
-impl Error for LeaseError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.source.0.as_deref().map(|source| source as _)
-    }
-}
-
-/// The message includes the source's, so the sources need no comparing.
-impl PartialEq for Source {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl Eq for Source {}
-
-// A source is only ever read, so a panic cannot leave it half changed.
-impl UnwindSafe for LeaseError {}
-impl RefUnwindSafe for LeaseError {}
+impl Error for LeaseError {}
 
 impl From<StoreError> for LeaseError {
     fn from(error: StoreError) -> Self {
         if error.is_retryable() {
             let message =
                 format!("the lease store did not answer: {error}; check that it is running and reachable");
-            Self::new(LeaseErrorKind::Store, message).retry(Duration::from_secs(1)).caused_by(error)
+            Self::new(LeaseErrorKind::Store, message).retry(Duration::from_secs(1))
         } else {
             Self::new(LeaseErrorKind::Store, format_args!("cannot use the lease store: {error}"))
-                .caused_by(error)
         }
     }
 }

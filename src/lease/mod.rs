@@ -4,9 +4,9 @@
 //! extends the range. Minting makes no call to the store.
 //!
 //! Everyone who mints into one ID space must use one *namespace*, which is a layout and a range of nodes in one
-//! store, and no live process may be cloned. IDs are then unique under any clock behaviour, pause, crash or
-//! partition while the store keeps its writes. If it loses some, as in a failover, they stay unique provided that
-//! its [`History`] shows that, and that clocks agree within [`Lease::skew`]. `docs/leases.md` has the details.
+//! store. IDs are then unique under any clock behaviour, pause, crash or partition while the store keeps its
+//! writes. With clocks that agree within [`Lease::skew`], they stay unique if it forgets renewals, and if it forgets
+//! anything that its [`History`] shows. `docs/leases.md` has the details, and the risk that remains.
 //!
 //! ```
 //! use snowmint::lease::{self, FileStore, Namespace};
@@ -25,39 +25,34 @@
 //! Stores for a fleet are crates of their own: `snowmint-postgres`, `-sqlx`, `-redis`, `-kubernetes`, `-etcd` and
 //! `-zookeeper`. `snowmint-url` opens any of them from a URL.
 
-mod batches;
-mod bridge;
+pub(crate) mod admin;
 pub(crate) mod calls;
-mod closure;
-pub mod conformance;
 mod error;
-mod fence;
-pub(crate) mod file;
-mod first_slot;
-mod grow;
-mod history;
-pub(crate) mod holder;
-mod init;
 pub(crate) mod keeper;
-mod listing;
-mod memory;
-mod namespace;
+pub(crate) mod label;
+pub(crate) mod oneshot;
+pub(crate) mod protocol;
 pub(crate) mod record;
-mod start;
-mod store;
-mod watchdog;
+mod settings;
+pub(crate) mod store;
 
 pub use self::{
-    bridge::{Bridge, Task},
+    admin::{
+        fence::fence,
+        grow::{Growth, grow},
+        init::init,
+        listing::{Listing, Slot, SlotState, list},
+        namespace::Namespace,
+    },
     error::{LeaseError, LeaseErrorKind},
-    fence::fence,
-    file::FileStore,
-    grow::{Growth, grow},
-    history::History,
-    init::init,
-    listing::{Listing, Slot, SlotState, list},
-    memory::{Fault, MemoryStore},
-    namespace::Namespace,
-    start::Lease,
-    store::{Store, StoreError, Swap},
+    settings::Lease,
+    store::{
+        Store, Swap,
+        bridge::{Bridge, Task},
+        conformance,
+        error::StoreError,
+        file::FileStore,
+        history::History,
+        memory::{Fault, MemoryStore},
+    },
 };

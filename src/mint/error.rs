@@ -57,7 +57,7 @@ pub(crate) enum Obstacle {
     Store,
     Clock,
     NoSlot,
-    Closure,
+    Quarantine,
     Damage,
 }
 
@@ -176,7 +176,9 @@ impl fmt::Display for MintError {
                     Obstacle::Store => "the lease store does not answer, or refuses",
                     Obstacle::Clock => "this clock is far ahead of the lease store's",
                     Obstacle::NoSlot => "no node is free, or the namespace is fenced",
-                    Obstacle::Closure => "the lease store may have lost writes, so no node can be taken yet",
+                    Obstacle::Quarantine => {
+                        "the lease store may have lost writes, so no node can be taken yet"
+                    }
                     Obstacle::Damage => "a record in the lease store is damaged",
                 };
                 write!(

@@ -2,7 +2,7 @@
 
 use std::{io::ErrorKind, path::Path, time::Instant};
 
-use crate::lease::file::{Lock, explain};
+use crate::lease::store::file::{Lock, explain};
 
 #[test]
 fn each_lasting_fault_has_a_remedy() {

@@ -4,8 +4,14 @@ use std::time::Duration;
 
 use crate::{
     Layout, Timestamp,
-    lease::History,
-    lease::record::{Closure, Damage, HistoryRecord, NamespaceRecord, SlotRecord, Tenure, clean_label},
+    lease::{
+        History,
+        label::clean_label,
+        record::{
+            Damage, HISTORY_KEYS, HistoryRecord, NamespaceRecord, Quarantine, Reason, SlotRecord,
+            StoredHistory, Tenure, Usage,
+        },
+    },
 };
 
 const NAMESPACE: &[u8] = include_bytes!("golden/namespace-v1");
@@ -28,10 +34,10 @@ fn slot() -> SlotRecord {
         fingerprint,
         node: 35,
         ceiling: 31_622_400_000,
-        held: true,
+        usage: Usage::Held(None),
         nonce: 0xfedc_ba98,
         label: "web-1 pid 4242".into(),
-        tenure: None,
+        since: None,
     }
 }
 
@@ -51,26 +57,63 @@ fn golden_records_are_read_and_written() {
 }
 
 #[test]
-fn golden_records_of_blocks_tenures_and_histories_are_read_and_written() {
+fn golden_records_of_blocks_are_read_and_written() {
     let blocks = NamespaceRecord { nodes: 32..=63, block: 8, ..namespace() };
-    let tenure = Some(Tenure { window: Duration::from_secs(30), inherited: 31_622_000_000 });
-    let (from, until) =
-        (Timestamp::from_unix_ms(1_735_689_600_000), Timestamp::from_unix_ms(1_735_689_665_000));
-    let history = Some(History::new("etcd 1c45a069f3a1d796").at(4211));
-    let history = HistoryRecord { history, closure: Some(Closure { from, until }), nonce: 7 };
-
     let golden: &[u8] = include_bytes!("golden/namespace-v2");
     assert_eq!((NamespaceRecord::parse(golden), &blocks.encode()[..]), (Ok(blocks.clone()), golden));
     assert_ne!(blocks.fingerprint(), namespace().fingerprint());
     for (from, to) in [("block 8", "block 0"), ("block 8", "block 6"), ("first-node 32", "first-node 33")] {
         assert_eq!(NamespaceRecord::parse(&edited(golden, from, to)), Err(Damage::Field("block")));
     }
-    let (golden, slot): (&[u8], _) =
-        (include_bytes!("golden/slot-v1-tenure"), SlotRecord { tenure, ..slot() });
-    assert_eq!((SlotRecord::parse(golden), &slot.encode()[..]), (Ok(slot), golden));
-    let golden: &[u8] = include_bytes!("golden/history-v1");
-    assert_eq!((HistoryRecord::parse(golden), &history.encode()[..]), (Ok(history), golden));
-    assert_eq!(HistoryRecord::parse(&HistoryRecord::default().encode()), Ok(HistoryRecord::default()));
+}
+
+#[test]
+fn golden_slots_with_marks_are_read_and_written() {
+    let tenure = Tenure { window: Duration::from_secs(30), inherited: 31_622_000_000 };
+    let held = SlotRecord { usage: Usage::Held(Some(tenure)), ..slot() };
+    let dated = SlotRecord { since: Some(Timestamp::from_unix_ms(1_735_689_200_000)), ..held.clone() };
+    let freed = Usage::Freed { tenure, reserved: held.ceiling };
+    let assigned = Usage::Assigned { inherited: held.ceiling };
+    let cases: [(&[u8], _); 4] = [
+        (include_bytes!("golden/slot-v1-tenure"), held),
+        (include_bytes!("golden/slot-v1-since"), dated.clone()),
+        (
+            include_bytes!("golden/slot-v1-freed"),
+            SlotRecord { usage: freed, ceiling: 31_622_445_000, ..dated.clone() },
+        ),
+        (
+            include_bytes!("golden/slot-v1-assigned"),
+            SlotRecord { usage: assigned, ceiling: u64::MAX, ..dated },
+        ),
+    ];
+    for (golden, slot) in cases {
+        assert_eq!((SlotRecord::parse(golden), &slot.encode()[..]), (Ok(slot), golden));
+    }
+}
+
+#[test]
+fn golden_histories_are_read_and_written() {
+    let goldens: [&[u8]; 2] = [include_bytes!("golden/history-v1"), include_bytes!("golden/evidence-v1")];
+    let read = |evidence: Option<&[u8]>| {
+        StoredHistory::read(Some(goldens[0].into()), evidence.map(Vec::from)).unwrap().record()
+    };
+    let record = |history, reason| {
+        let from = Timestamp::from_unix_ms(1_735_689_600_000);
+        HistoryRecord {
+            history,
+            quarantine: Some(Quarantine::starting(from, Duration::from_secs(65), reason)),
+        }
+    };
+    let named = History::new("etcd 1c45a069f3a1d796").at(4211);
+    assert_eq!(read(None), record(named.clone(), Reason::HistoryChanged));
+    let whole = record(named.part("table", "16384").fallback("timeline", "1735689600"), Reason::Fenced);
+    assert_eq!(read(Some(goldens[1])), whole);
+    assert_eq!(HISTORY_KEYS.map(|key| whole.encode(key, 7)), goldens);
+
+    let odd =
+        HistoryRecord { history: History::default().part("a=;\n", "=;é").part("", ""), quarantine: None };
+    let [history, evidence] = HISTORY_KEYS.map(|key| Some(odd.encode(key, 7)));
+    assert_eq!(StoredHistory::read(history, evidence).unwrap().record(), odd);
 }
 
 #[test]
@@ -123,9 +166,15 @@ fn any_label_survives_as_one_line() {
         let record = SlotRecord { label: clean_label(label), ..slot() };
         assert!(record.label.len() == label.chars().count().min(100));
         assert_eq!(SlotRecord::parse(&record.encode()), Ok(record.clone()));
-        let tenure = Some(Tenure { window: Duration::from_secs(3), inherited: 5 });
-        let record = SlotRecord { label: record.label + " [window-ms 1 from 2]", tenure, ..record };
-        assert_eq!(SlotRecord::parse(&record.encode()), Ok(record));
+        // A holder always adds marks of its own, so a label that looks like one stays text.
+        let held = Usage::Held(Some(Tenure { window: Duration::from_secs(3), inherited: 5 }));
+        for usage in [held, Usage::Free] {
+            for mark in [" [window-ms 1 from 2]", " [since-ms 1]", " [freed from 2]", " [assigned from 2]"] {
+                let (label, since) = (record.label.clone() + mark, Some(Timestamp::from_unix_ms(9)));
+                let record = SlotRecord { label, usage, since, ..record.clone() };
+                assert_eq!(SlotRecord::parse(&record.encode()), Ok(record));
+            }
+        }
     }
     assert_eq!(clean_label("a b\n~"), "a b?~");
 }

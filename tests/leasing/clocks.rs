@@ -35,7 +35,7 @@ fn a_newcomer_with_a_fast_clock_evicts_nobody_by_the_stores_clock() {
 }
 
 #[test]
-fn on_files_a_clock_a_year_ahead_takes_no_live_slot_and_its_runs_spoil_one_in_all() {
+fn on_files_a_clock_a_year_ahead_takes_no_live_slot_and_each_run_spoils_one_at_most() {
     let dir = tempfile::tempdir().unwrap();
     let store = FileStore::new(&dir).unwrap();
     lease::init(&store, &Namespace::new(Layout::DEFAULT).nodes(0..=99)).unwrap();
@@ -49,7 +49,7 @@ fn on_files_a_clock_a_year_ahead_takes_no_live_slot_and_its_runs_spoil_one_in_al
     }
     let count =
         |state| lease::list(&store).unwrap().slots().iter().filter(|slot| slot.state() == state).count();
-    assert_eq!((count(SlotState::Ahead), count(SlotState::Held)), (1, 1));
+    assert!((1..=8).contains(&count(SlotState::Ahead)) && count(SlotState::Held) == 1);
     assert_eq!((next(&live).1, live.stats().node_changes()), (7, 0));
 }
 

@@ -1,10 +1,14 @@
 //! A store that forgets what it acknowledged, with no operator there.
 
-use std::{fs, time::Duration};
+use std::{
+    fs,
+    sync::mpsc,
+    time::{Duration, Instant},
+};
 
 use snowmint::{
     Generator, Layout, MintErrorKind, Timestamp,
-    lease::{self, FileStore, Growth, History, Lease, LeaseErrorKind, Namespace},
+    lease::{self, FileStore, Growth, History, Lease, LeaseErrorKind, Namespace, StoreError},
 };
 
 use crate::{
@@ -57,7 +61,7 @@ fn after_a_failover_holders_go_on_and_a_newcomer_is_told_why_and_until_when_it_w
 }
 
 #[test]
-fn by_default_a_start_waits_out_the_closure_and_begins_past_the_forgotten_range() {
+fn by_default_a_start_waits_out_the_quarantine_and_begins_past_the_forgotten_range() {
     let rig = with_history(Namespace::new(Layout::DEFAULT).nodes(0..=0).max_window(ms(600)));
     let fail_over = replicate(&rig);
     // Its clock stands still, so it never hears of the failover.
@@ -125,13 +129,13 @@ fn sixteen_holders_on_files_that_are_rolled_back_or_deleted_keep_their_nodes() {
         assert!(
             holders.iter().all(|ids| (ids.stats().lost_writes(), ids.stats().node_changes()) == (losses, 0))
         );
-        assert_eq!(builder.clone().lease(lease()).unwrap_err().retry_after(), Some(ms(65_000)));
+        assert_eq!(builder.clone().lease(lease()).unwrap_err().retry_after(), Some(ms(60_000)));
     }
     assert_distinct(minted);
 }
 
 #[test]
-fn a_release_that_finds_a_loss_reports_it_and_closes_the_namespace() {
+fn a_release_that_finds_a_loss_reports_it_and_begins_a_quarantine() {
     let rig = Rig::with_nodes(0..=0);
     let backup = rig.set().values.clone();
     let ids = Generator::builder().lease(rig.clone()).unwrap();
@@ -144,18 +148,18 @@ fn a_release_that_finds_a_loss_reports_it_and_closes_the_namespace() {
 }
 
 #[test]
-fn a_store_that_may_restart_empty_closes_a_namespace_that_it_has_to_create() {
+fn a_store_that_may_restart_empty_quarantines_a_namespace_that_it_has_to_create() {
     let rig = Rig::default();
     rig.set().may_restart_empty = true;
     let namespace = Namespace::new(Layout::DEFAULT).nodes(0..=0);
     let lease = Lease::new(rig.clone()).create_if_missing(namespace.clone()).wait_for_slot(Duration::ZERO);
-    assert_says(Generator::builder().lease(lease).unwrap_err(), &["may have lost writes"]);
+    assert_says(Generator::builder().lease(lease).unwrap_err(), &["has just been created"]);
     let before = rig.set().values.clone();
     assert_says(
         lease::grow(&rig, &Growth::new().max_window(ms(61_000))).unwrap_err(),
         &["may restart empty"],
     );
-    assert_eq!(rig.init(namespace).set().values, before, "a second init closes nothing");
+    assert_eq!(rig.init(namespace).set().values, before, "a second init begins no quarantine");
 }
 
 #[test]
@@ -184,26 +188,87 @@ fn slots_that_are_added_after_a_fence_begin_past_it() {
     let (backup, growth) = (rig.set().values.clone(), Growth::new().nodes(0..=1));
     lease::grow(&rig, &growth).unwrap();
     let _forgotten = Generator::builder().lease(Lease::new(rig.clone()).node(1).window(ms(60_000))).unwrap();
-    let ceiling = || lease::list(&rig).unwrap().slots()[1].ceiling();
-    let reserved = ceiling();
+    let reserved = lease::list(&rig).unwrap().slots()[1].ceiling();
     rig.set().values = backup;
     lease::fence(&rig, ms(1)).unwrap();
     lease::grow(&rig, &growth).unwrap();
-    assert!(ceiling() > reserved);
+    assert!(lease::list(&rig).unwrap().closed_until() > reserved);
+    let lease = Lease::new(rig).node(1).wait_for_slot(Duration::ZERO);
+    assert_says(Generator::builder().lease(lease).unwrap_err(), &["was fenced"]);
 }
 
 #[test]
-fn a_client_that_is_not_told_the_history_is_warned() {
-    let rig = with_history(Namespace::new(Layout::DEFAULT).nodes(0..=0));
+fn a_client_that_is_not_told_the_history_waits_as_long_as_a_quarantine_and_says_why() {
+    let rig = with_history(Namespace::new(Layout::DEFAULT).nodes(0..=0).max_window(ms(1000)));
     rig.set().history = None;
-    assert_says(
-        manual(1000).1.lease(rig).unwrap().stats().lease_error().unwrap(),
-        &["history but not this one"],
-    );
+    let ((teller, told), start) = (mpsc::channel(), Instant::now());
+    let lease =
+        Lease::new(rig).skew(ms(500)).on_wait(move |why, until| drop(teller.send((why.clone(), until))));
+    let earliest = Timestamp::now().unix_ms() + 1400;
+    Generator::builder().lease(lease).unwrap();
+    let (why, until) = told.try_recv().unwrap();
+    assert_says(why, &["history but not this one", "privileges"]);
+    assert!(start.elapsed() >= ms(1500) && until.unix_ms() >= earliest, "{until}");
 }
 
 #[test]
-fn a_fence_replaces_a_closure_from_a_clock_far_ahead() {
+fn clients_that_read_different_parts_of_the_history_start_at_once_and_each_sees_a_loss() {
+    let ordinary = |table: &str| History::default().part("table", table);
+    let privileged = |table: &str| History::new("timeline 1").part("table", table);
+    for [first, second] in [[ordinary, privileged], [privileged, ordinary]] {
+        let rig = Rig::default();
+        rig.set().history = Some(first("1"));
+        let rig = rig.init(Namespace::new(Layout::DEFAULT));
+        let start = |history| {
+            rig.set().history = Some(history);
+            Generator::builder().lease(Lease::new(rig.clone()).wait_for_slot(Duration::ZERO)).map(drop)
+        };
+        assert_eq!([second, first, second].map(|client| start(client("1"))), [Ok(()), Ok(()), Ok(())]);
+        assert_says(start(second("2")).unwrap_err(), &["may have lost writes"]);
+        let until = lease::list(&rig).unwrap().closed_until();
+        assert!(start(first("2")).is_err());
+        assert_eq!(lease::list(&rig).unwrap().closed_until(), until, "one loss gives one quarantine");
+    }
+}
+
+#[test]
+fn a_database_that_wakes_with_a_new_start_time_and_its_old_timeline_delays_nobody() {
+    let awake = |since: &str| Some(History::default().part("timeline", "1").fallback("timeline", since));
+    let rig = Rig::default();
+    rig.set().history = awake("08:00");
+    let rig = rig.init(Namespace::new(Layout::DEFAULT));
+    for since in ["09:00", "10:00"] {
+        rig.set().history = awake(since);
+        let ids = Generator::builder().lease(Lease::new(rig.clone()).wait_for_slot(Duration::ZERO)).unwrap();
+        assert_eq!(ids.stats().lost_writes(), 0);
+    }
+}
+
+#[test]
+fn a_holder_that_ran_out_while_the_store_was_emptied_creates_the_namespace_again_and_resumes() {
+    let rig = Rig::default();
+    let namespace = Namespace::new(Layout::DEFAULT).nodes(0..=0).max_window(ms(300));
+    let lease = Lease::new(rig.clone()).skew(ms(0)).create_if_missing(namespace);
+    let ids = Generator::builder().lease(lease).unwrap();
+    let before = ids.next_id().unwrap();
+    rig.after_calls(|_, _| Err(StoreError::retryable("down")));
+    eventually(|| ids.try_next_id().err().filter(|error| error.kind() == MintErrorKind::LeaseExpired));
+    rig.set().values.clear();
+    rig.heal();
+    eventually(|| rig.set().values.contains_key("namespace").then_some(()));
+    assert!(eventually(|| ids.try_next_id().ok()) > before);
+}
+
+#[test]
+fn a_start_on_an_idle_store_takes_six_calls() {
+    let rig = with_history(Namespace::new(Layout::DEFAULT));
+    rig.set().calls = 0;
+    let _ids = manual(1000).1.lease(rig.clone()).unwrap();
+    assert_eq!(rig.set().calls, 6);
+}
+
+#[test]
+fn a_fence_replaces_a_quarantine_from_a_clock_far_ahead() {
     let rig = with_history(Namespace::new(Layout::DEFAULT).nodes(0..=0));
     replicate(&rig)();
     let wild = snowmint::ManualClock::new(std::time::SystemTime::now() + ms(86_400_000));
@@ -215,11 +280,11 @@ fn a_fence_replaces_a_closure_from_a_clock_far_ahead() {
 }
 
 #[test]
-fn a_larger_window_does_not_reopen_a_closure_that_has_ended() {
+fn a_larger_window_does_not_reopen_a_quarantine_that_has_ended() {
     let rig = Rig::default();
     rig.set().may_restart_empty = true;
     let rig = rig.init(Namespace::new(Layout::DEFAULT).nodes(0..=0));
-    // That has stored a closure, and would forbid the growth.
+    // That has stored a quarantine, and would forbid the growth.
     rig.set().may_restart_empty = false;
     lease::grow(&rig, &Growth::new().max_window(ms(3_600_000))).unwrap();
     let ten_minutes_later = snowmint::ManualClock::new(std::time::SystemTime::now() + ms(600_000));

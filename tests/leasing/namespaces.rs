@@ -9,7 +9,7 @@ use std::{
 };
 
 use snowmint::{
-    Generator, Layout, LayoutError,
+    Generator, Layout,
     lease::{self, Growth, Lease, LeaseErrorKind, MemoryStore, Namespace, SlotState, StoreError},
 };
 
@@ -101,7 +101,7 @@ fn a_namespace_never_shrinks() {
     for (growth, cause) in cases {
         let error = lease::grow(&rig, &growth).unwrap_err();
         assert_eq!(error.kind(), LeaseErrorKind::Settings);
-        assert_eq!(error.source().is_some_and(|source| source.is::<LayoutError>()), cause.contains("fit"));
+        assert!(error.source().is_none(), "the message has the cause");
         assert_says(error, &[cause]);
     }
     assert_eq!(rig.set().values, before);

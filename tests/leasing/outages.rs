@@ -11,7 +11,7 @@ use std::{
 
 use snowmint::{
     Generator,
-    lease::{self, Fault, Lease, LeaseErrorKind, MemoryStore, Store, StoreError},
+    lease::{self, Fault, Lease, LeaseErrorKind, MemoryStore, SlotState, Store, StoreError},
 };
 
 use crate::{
@@ -83,26 +83,12 @@ fn an_unreachable_store_hangs_neither_start_nor_shutdown() {
 
 #[test]
 fn a_brief_outage_fails_no_start_and_no_release() {
-    let store = store_of(0..=0);
-    let during_an_outage = |work: &mut dyn FnMut()| {
-        store.set_fault(Some(Fault::Unreachable));
-        thread::scope(|scope| {
-            scope.spawn(|| {
-                thread::sleep(ms(150));
-                store.set_fault(None);
-            });
-            work();
-        });
-    };
-    let mut ids = None;
-    during_an_outage(&mut || ids = Some(Generator::builder().lease(quick(&store).window(ms(3000))).unwrap()));
-    during_an_outage(&mut || ids.take().unwrap().release().unwrap());
-}
-
-#[test]
-fn a_timeout_during_the_search_for_a_slot_is_retried() {
-    let ids = Generator::builder().lease(Lease::new(SlotOutage::new(2)).window(ms(300))).unwrap();
-    assert_eq!(support::next(&ids).1, 0);
+    let store = SlotOutage::new(2);
+    let ids = Generator::builder().lease(Lease::new(store.clone()).window(ms(3000))).unwrap();
+    assert_eq!((store.failures_left.swap(2, Relaxed), support::next(&ids).1), (0, 0));
+    ids.release().unwrap();
+    assert_eq!(store.failures_left.load(Relaxed), 0);
+    assert_ne!(lease::list(&store).unwrap().slots()[0].state(), SlotState::Held);
 }
 
 #[test]

@@ -44,10 +44,22 @@ fn a_start_ends_with_paced_retries_whatever_the_store_does() {
         let error = start.join().unwrap();
         assert_says(&error, &[cause]);
         assert_eq!(error.kind(), LeaseErrorKind::Store);
-        assert!(error.source().unwrap().downcast_ref::<StoreError>().unwrap().is_retryable());
+        assert!(error.retry_after().is_some() && error.source().is_none());
         // 5 s of attempts, at least 250 ms apart.
         assert!(rig.set().calls < 150, "{cause}: too many calls");
     }
+}
+
+#[test]
+fn a_full_store_fails_a_start_at_once_though_most_slots_are_held() {
+    let rig = Rig::with_nodes(0..=3);
+    let builder = manual(1000).1;
+    let _holders = [(); 3].map(|()| builder.clone().lease(rig.clone()).unwrap());
+    rig.set().matches_nothing = true;
+    rig.after_calls(|call, _| if call == Call::Swap { Err(StoreError::fatal("no space")) } else { Ok(()) });
+    let error = builder.lease(Lease::new(rig).on_wait(|why, _| panic!("it waits: {why}"))).unwrap_err();
+    assert_eq!(error.retry_after(), None);
+    assert_says(error, &["no space"]);
 }
 
 #[test]
@@ -159,7 +171,7 @@ fn a_fence_is_named_for_as_long_as_it_stops_minting() {
         &["fenced"],
     );
     reach(10_000);
-    await_trouble(&ids, &format!("cannot be used before {resumes}: it was fenced"));
+    await_trouble(&ids, "fenced, so no node can be taken until");
     assert!(ids.try_next_id().is_err() && !ids.stats().is_ready());
     reach(0);
     eventually(|| ids.try_next_id().ok());

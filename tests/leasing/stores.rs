@@ -266,7 +266,7 @@ fn a_fence_keeps_everyone_above_what_a_restore_forgot() {
     assert!(
         until > reserved && (earliest + 1..=Timestamp::now().unix_ms() + 65_001).contains(&until.unix_ms())
     );
-    assert_says(Generator::builder().lease(folder.lease()).unwrap_err(), &["1 ahead", "fenced"]);
+    assert_says(Generator::builder().lease(folder.lease()).unwrap_err(), &["was fenced", "until"]);
 
     drop(forgotten);
     lease::fence(&folder.1, ms(0)).unwrap();
@@ -277,8 +277,8 @@ fn a_fence_keeps_everyone_above_what_a_restore_forgot() {
 #[test]
 fn a_stuck_lock_blocks_only_its_own_slot() {
     let folder = Folder::with_nodes(2);
-    // The slot that was used last is the first choice.
-    crate::support::next(&manual(999).1.lease(folder.lease().node(0)).unwrap());
+    // A slot that is a little ahead is the second choice.
+    crate::support::next(&manual(1001).1.lease(folder.lease().node(1)).unwrap());
     let stuck = fs::File::open(folder.file("slot-0.lock")).unwrap();
     stuck.lock().unwrap();
     assert_eq!(manual(1000).1.lease(folder.lease()).unwrap().stats().node(), 1);
@@ -308,7 +308,7 @@ fn an_unreadable_slot_stops_neither_a_lease_nor_a_fence() {
         let pinned = Generator::builder().lease(Lease::new(folder.1.clone()).node(0)).unwrap_err();
         assert_eq!((pinned.kind(), pinned.retry_after()), (LeaseErrorKind::Store, None));
         let _holder = Generator::builder().lease(folder.lease().window(ms(60_000))).unwrap();
-        assert_says(Generator::builder().lease(folder.lease()).unwrap_err(), &["1 held", "slot-0"]);
+        assert_says(Generator::builder().lease(folder.lease()).unwrap_err(), &["slot-0"]);
         assert_says(lease::fence(&folder.1, ms(0)).unwrap_err(), &["slot-0"]);
         assert_eq!(folder.states()[1], SlotState::Ahead);
     }

@@ -1,6 +1,10 @@
-//! The generator's handle on the thread that keeps its lease.
+//! The threads that run the protocol against a store, and the generator's handle on them.
 
+pub(super) mod first_slot;
+pub(crate) mod holder;
+pub(super) mod runner;
 mod stall;
+pub(super) mod watchdog;
 mod worker;
 
 use std::{
@@ -12,12 +16,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use self::{stall::Stall, worker::KeeperThread};
-use super::{
-    LeaseError, LeaseErrorKind,
-    calls::no_thread,
-    holder::{Counts, Holder},
+use self::{
+    first_slot::{Patience, acquire},
+    holder::Counts,
+    runner::Runner,
+    stall::Stall,
+    worker::KeeperThread,
 };
+use super::{LeaseError, LeaseErrorKind, calls::no_thread};
 use crate::mint::{error::Refusal, handle::LeaseHandle, ticks::Tick};
 
 /// A release is a courtesy to the successor: without it the slot frees itself. So shutdown need not hang.
@@ -71,25 +77,18 @@ pub(crate) struct Keeper {
 }
 
 impl Keeper {
-    pub(super) fn spawn(
-        holder: Holder,
-        handle: LeaseHandle,
-        floor: Tick,
-        trouble: Option<LeaseError>,
-    ) -> Result<Self, LeaseError> {
-        let mailbox = Arc::new(Mailbox::default());
-        *mailbox.lock() = Status { counts: holder.counts, floor, ..Status::default() };
+    /// Takes a slot and starts renewing it. Also returns the tick at which the slot's range begins.
+    pub(super) fn start(mut runner: Runner, patience: &Patience) -> Result<(Self, Tick), LeaseError> {
+        let (floor, trouble) = acquire(&mut runner, patience)?;
+        let (mailbox, handle) = (Arc::new(Mailbox::default()), runner.holder.handle.clone());
+        *mailbox.lock() = Status { counts: runner.holder.counts, floor, ..Status::default() };
         let worker = KeeperThread::new(mailbox.clone(), handle.clone());
         if let Some(trouble) = trouble {
             worker.report(trouble, false);
         }
-        let thread = thread::Builder::new().name("snowmint-keeper".into()).spawn(move || worker.work(holder));
-        Ok(Self {
-            handle,
-            thread: thread.map_err(no_thread)?.thread().clone(),
-            mailbox,
-            blocks_on_drop: true.into(),
-        })
+        let thread = thread::Builder::new().name("snowmint-keeper".into()).spawn(move || worker.work(runner));
+        let thread = thread.map_err(no_thread)?.thread().clone();
+        Ok((Self { handle, thread, mailbox, blocks_on_drop: true.into() }, floor))
     }
 
     /// Ends minting and tells the thread, without waiting for the store.
@@ -115,12 +114,15 @@ impl Keeper {
         status.outcome.get_or_insert_with(|| Err(unreleased(trouble.as_ref()))).clone()
     }
 
-    /// Gives a refused call's cause as the lease knows it, and asks for a renewal if one is needed. It runs
-    /// inside `try_next_id`, so it takes no lock.
+    /// Wakes the thread, for a call that is about to wait for a renewal.
+    pub(crate) fn hurry(&self) {
+        self.thread.unpark();
+    }
+
+    /// Gives a refused call's cause as the lease knows it. It runs inside `try_next_id`, so it takes no lock.
     pub(crate) fn explain(&self, refusal: Refusal) -> Refusal {
         match refusal {
             Refusal::LeaseExpired { node } => {
-                self.thread.unpark();
                 let stall = self.mailbox.stall.get();
                 stall.map_or(refusal, |(obstacle, retry)| Refusal::LeaseStalled { node, obstacle, retry })
             }
@@ -152,9 +154,5 @@ impl Drop for Keeper {
 fn unreleased(trouble: Option<&LeaseError>) -> LeaseError {
     let cause = trouble.map_or("the lease store did not answer".into(), LeaseError::to_string);
     let message = format!("the node was not released, and will free itself when its window ends: {cause}");
-    let error = LeaseError::new(LeaseErrorKind::Store, message);
-    match trouble {
-        Some(trouble) => error.caused_by(trouble.clone()),
-        None => error,
-    }
+    LeaseError::new(LeaseErrorKind::Store, message)
 }

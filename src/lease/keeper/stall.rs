@@ -8,7 +8,7 @@ use std::{
 use crate::{clock::units::Micros, mint::error::Obstacle};
 
 const OBSTACLES: [Obstacle; 5] =
-    [Obstacle::Store, Obstacle::Clock, Obstacle::NoSlot, Obstacle::Closure, Obstacle::Damage];
+    [Obstacle::Store, Obstacle::Clock, Obstacle::NoSlot, Obstacle::Quarantine, Obstacle::Damage];
 const OBSTACLE_BITS: u32 = 3;
 /// No index into `OBSTACLES`.
 const NOT_STALLED: u64 = u64::MAX;

@@ -1,4 +1,4 @@
-//! The thread that gives a holder its turns, and sleeps in between.
+//! The thread that gives a holder its rounds, and sleeps in between.
 
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
@@ -6,24 +6,24 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Mailbox, RELEASE_LIMIT, unreleased};
+use super::{Mailbox, RELEASE_LIMIT, holder::Outcome, runner::Runner, unreleased};
 use crate::{
-    lease::{
-        LeaseError, LeaseErrorKind,
-        holder::{Holder, Progress},
-    },
+    lease::{LeaseError, LeaseErrorKind},
     mint::{error::Obstacle, handle::LeaseHandle},
     sys::events::event,
 };
 
-/// One failed turn proves little: the process may have been paused in the middle of it.
+/// One failed round proves little: the process may have been paused in the middle of it.
 const FAILURES_FOR_A_STALL: u32 = 2;
+/// Sleeps are in monotonic time and the wall clock can step, so it is looked at this often. Calls that must not
+/// wait cannot wake the thread, since that takes a system call.
+const LONGEST_SLEEP: Duration = Duration::from_millis(100);
 
 /// It posts its outcome on drop, so that a panicking store is reported too.
 pub(super) struct KeeperThread {
     mailbox: Arc<Mailbox>,
     handle: LeaseHandle,
-    /// Failed turns in a row.
+    /// Failed rounds in a row.
     failures: u32,
     outcome: Option<Result<(), LeaseError>>,
 }
@@ -33,46 +33,46 @@ impl KeeperThread {
         Self { mailbox, handle, failures: 0, outcome: None }
     }
 
-    pub(super) fn work(mut self, mut holder: Holder) {
+    pub(super) fn work(mut self, mut runner: Runner) {
         while self.outcome.is_none() {
             let sealed = self.mailbox.lock().sealed;
             if let Some((end, _)) = sealed {
-                holder.release(end);
+                runner.holder.seal(end);
             }
-            let progress = holder.run_turn();
-            self.mailbox.lock().counts = holder.counts;
-            let (error, obstacle) = match progress {
-                Progress::Setback(error) | Progress::NoSlot { error, .. } => {
+            let outcome = runner.round();
+            self.mailbox.lock().counts = runner.holder.counts;
+            let (error, obstacle) = match outcome {
+                Outcome::Setback(error) | Outcome::NoSlot { error, .. } => {
                     let obstacle = obstacle_of(&error);
                     (error, obstacle)
                 }
-                Progress::Closed(error) => (error, Obstacle::Closure),
-                Progress::Lost(why) => {
+                Outcome::Quarantined(error, obstacle) => (error, obstacle),
+                Outcome::Lost(why) => {
                     self.report(why, true);
                     continue;
                 }
                 success => {
-                    self.go_on(success, holder.longest_sleep());
+                    self.go_on(success);
                     continue;
                 }
             };
-            let pause = holder.pause_after(&error);
+            let pause = runner.holder.pause_after(&error);
             self.endure(error, obstacle, pause, sealed.map(|(_, since)| since));
         }
     }
 
-    fn go_on(&mut self, success: Progress, longest_sleep: Duration) {
+    fn go_on(&mut self, success: Outcome) {
         self.failures = 0;
         self.mailbox.stall.clear();
         match success {
-            Progress::Acquired { floor, warning } => {
+            Outcome::Acquired { floor, warning } => {
                 self.mailbox.lock().floor = floor;
                 if let Some(fault) = warning {
                     self.report(fault, false);
                 }
             }
-            Progress::Idle(time) => thread::park_timeout(time.min(longest_sleep)),
-            Progress::Released => self.outcome = Some(Ok(())),
+            Outcome::Idle(time) => thread::park_timeout(time.min(LONGEST_SLEEP)),
+            Outcome::Released => self.outcome = Some(Ok(())),
             _ => self.recover(),
         }
     }
@@ -88,8 +88,8 @@ impl KeeperThread {
         if releasing_since.is_some_and(|since| needs_a_person || since.elapsed() > RELEASE_LIMIT) {
             self.outcome = Some(Err(unreleased(Some(&error))));
         }
-        // Until a closure ends, an attempt cannot succeed.
-        let next_chance = error.retry_after().filter(|_| obstacle == Obstacle::Closure).unwrap_or(pause);
+        // Until a quarantine ends, an attempt cannot succeed.
+        let next_chance = error.retry_after().filter(|_| obstacle == Obstacle::Quarantine).unwrap_or(pause);
         self.report(error, false);
         self.failures = self.failures.saturating_add(1);
         if needs_a_person || self.failures >= FAILURES_FOR_A_STALL {

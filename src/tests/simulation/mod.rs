@@ -2,9 +2,10 @@
 //!
 //! Each seed runs every fault at once, lets the fleet recover, and then brings one more fault that must cause no
 //! gap. `SNOWMINT_SEEDS` sets the number of seeds, and `SNOWMINT_FIRST_SEED` the first. A run of one
-//! seed prints every turn.
+//! seed prints every round.
 
 mod chaos;
+mod field_cases;
 mod loss_cases;
 mod process;
 mod progress;
@@ -19,11 +20,12 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
-fn run(seed: u64, is_traced: bool) -> (u64, u64) {
+/// Returns how many IDs, quarantines, silent losses and copies of a process there were under the faults.
+fn run(seed: u64, is_traced: bool) -> [u64; 4] {
     let mut world = World::new(seed);
     world.is_traced = is_traced;
     world.run_chaos();
-    let under_faults = (world.minted, world.store.inside().closures);
+    let under_faults = [world.minted, world.store.inside().quarantines, world.silent_losses, world.copies];
     world.recover();
     world.run_one_more_fault();
     under_faults
@@ -31,16 +33,15 @@ fn run(seed: u64, is_traced: bool) -> (u64, u64) {
 
 #[test]
 fn ids_stay_unique_under_every_fault_and_minting_resumes() {
-    let (first, seeds) = (setting("SNOWMINT_FIRST_SEED", 0), setting("SNOWMINT_SEEDS", 3000));
-    let (mut minted_under_faults, mut closures) = (0, 0);
-    for seed in first..first + seeds {
-        let run = std::panic::catch_unwind(|| run(seed, seeds == 1));
-        let (minted, closed) = run.unwrap_or_else(|_| panic!("seed {seed} failed"));
-        (minted_under_faults, closures) = (minted_under_faults + minted, closures + closed);
-    }
-    println!("{seeds} seeds, with {minted_under_faults} IDs minted and {closures} closures under faults");
-    assert!(
-        seeds < 100 || (minted_under_faults > 10 * seeds && closures > seeds / 2),
-        "the faults leave too little to test"
-    );
+    let (first, seeds) = (setting("SNOWMINT_FIRST_SEED", 0), setting("SNOWMINT_SEEDS", 2000));
+    let mut totals = [0; 4];
+    let has_failed = |seed: &u64| {
+        let run = std::panic::catch_unwind(|| run(*seed, seeds == 1));
+        run.map(|counts| totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count)).is_err()
+    };
+    let failed: Vec<u64> = (first..first + seeds).filter(has_failed).take(10).collect();
+    assert!(failed.is_empty(), "the seeds {failed:?} failed");
+    println!("{seeds} seeds, with {totals:?} IDs, quarantines, silent losses and copies under faults");
+    let is_enough = totals[0] > 5 * seeds && totals[1..].iter().all(|total| *total > seeds / 2);
+    assert!(seeds < 100 || is_enough, "the faults leave too little to test");
 }

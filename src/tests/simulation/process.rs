@@ -4,7 +4,7 @@ use std::{
     ops::{Range, RangeInclusive},
     pin::Pin,
     sync::{
-        Arc, LazyLock,
+        Arc, LazyLock, Mutex,
         atomic::{AtomicI64, AtomicU64, Ordering::Relaxed},
     },
     task::{Context, Poll, Waker},
@@ -21,7 +21,8 @@ use crate::{
     },
     layout::geometry::Geometry,
     lease::{
-        holder::{Counts, Holder, Progress, Terms},
+        LeaseError, Namespace,
+        keeper::holder::{Counts, Holder, Machine, Outcome, Terms},
         record::NamespaceRecord,
     },
     mint::{
@@ -52,14 +53,31 @@ pub const GEOMETRY: Geometry = Geometry {
 pub const TICK: u64 = 10_000;
 pub const WINDOW: u64 = 12 * TICK;
 pub const MAX_WINDOW: u64 = 18 * TICK;
-/// More than a third of any window, so that it is the margin that counts in a takeover.
 pub const SKEW: u64 = 8 * TICK;
 pub const MAX_SKEW: u64 = 3 * WINDOW;
+pub const LONGEST_SILENCE: u64 = 3 * TICK;
 pub const START: u64 = 1000 * WINDOW;
 
 pub fn namespace(nodes: u64) -> NamespaceRecord {
     let max_window = Duration::from_micros(MAX_WINDOW);
     NamespaceRecord { layout: *LAYOUT, nodes: 0..=nodes - 1, block: 1, max_window, complete: true, nonce: 0 }
+}
+
+pub fn settings(nodes: u64) -> Namespace {
+    Namespace::new(*LAYOUT).nodes(0..=nodes - 1).max_window(Duration::from_micros(MAX_WINDOW))
+}
+
+/// Copies of a process share it, so they draw different numbers, as they would from the OS.
+struct Os(TrueTime, Mutex<fastrand::Rng>);
+
+impl Machine for Os {
+    fn now(&self) -> Instant {
+        self.0.instant()
+    }
+
+    fn random(&self) -> Result<u64, LeaseError> {
+        Ok(self.1.lock().unwrap().u64(..))
+    }
 }
 
 #[derive(Clone)]
@@ -96,15 +114,15 @@ impl Clock for WildClock {
     }
 }
 
-type TurnInProgress = Pin<Box<dyn Future<Output = (Box<Holder>, Progress)>>>;
+type RoundUnderWay = Pin<Box<dyn Future<Output = (Box<Holder>, Outcome)>>>;
 
 pub struct Process {
-    /// Tells processes apart, and seeds the holder.
+    /// Its label, and the seed of its random numbers.
     pub name: u64,
     pub minter: Minter<Host>,
-    /// The holder is here between turns, and in `turn` during one.
+    /// The holder is here between rounds, and in `round` during one.
     holder: Option<Box<Holder>>,
-    turn: Option<TurnInProgress>,
+    round: Option<RoundUnderWay>,
     handle: LeaseHandle,
     clock_error: Arc<AtomicI64>,
     sealed_at: Option<Tick>,
@@ -118,28 +136,44 @@ pub struct Process {
 
 impl Process {
     pub fn start(store: &Arc<WildStore>, time: &TrueTime, name: u64, window: u64, max_lead: u64) -> Self {
-        let clock_error = Arc::new(AtomicI64::new(0));
-        let base = BaseClock::new(WildClock(time.clone(), clock_error.clone()));
-        let state = NodeState::new(&GEOMETRY, Grant::expired(0), false);
-        let rules = Rules { max_lead: Micros(max_lead), ..Rules::new(GEOMETRY, 0) };
-        let handle = LeaseHandle::new(state.clone(), rules, base.clone());
         let terms = Terms {
             namespace: namespace(store.inside().slots().len() as u64),
             pinned: None,
             window: Duration::from_micros(window),
             skew: Duration::from_micros(SKEW),
             max_skew: Duration::from_micros(MAX_SKEW),
-            // One label for all, as in containers that share a host name and a process ID.
-            label: "app".into(),
+            longest_silence: Duration::from_micros(LONGEST_SILENCE),
+            label: name.to_string(),
         };
-        let time = time.clone();
-        let holder =
-            Holder::new(store.clone(), Box::new(move || time.instant()), handle.clone(), terms, name);
+        let os = Arc::new(Os(time.clone(), Mutex::new(fastrand::Rng::with_seed(name))));
+        let rules = Rules { max_lead: Micros(max_lead), ..Rules::new(GEOMETRY, 0) };
+        Self::assemble(time, name, rules, |handle| Holder::new(store.clone(), os, handle, terms).unwrap())
+    }
+
+    /// A copy of its memory, if it is between rounds.
+    pub fn copy(&self, time: &TrueTime, name: u64) -> Option<Self> {
+        let holder = self.holder.as_ref().filter(|_| !self.is_sealed())?;
+        let copy =
+            Self::assemble(time, name, self.handle.rules, |handle| holder.copy(handle, name.to_string()));
+        copy.handle.switch(Tick(self.reach(0).start), self.handle.grant());
+        Some(Self { counts: self.counts, ..copy })
+    }
+
+    fn assemble(
+        time: &TrueTime,
+        name: u64,
+        rules: Rules,
+        holder: impl FnOnce(LeaseHandle) -> Holder,
+    ) -> Self {
+        let clock_error = Arc::new(AtomicI64::new(0));
+        let base = BaseClock::new(WildClock(time.clone(), clock_error.clone()));
+        let state = NodeState::new(&GEOMETRY, Grant::expired(0), false);
+        let handle = LeaseHandle::new(state.clone(), rules, base.clone());
         Self {
             name,
             minter: Minter::new(Host::new(base), Source::Clock, rules, state),
-            holder: Some(Box::new(holder)),
-            turn: None,
+            holder: Some(Box::new(holder(handle.clone()))),
+            round: None,
             handle,
             clock_error,
             sealed_at: None,
@@ -159,27 +193,27 @@ impl Process {
         self.handle.now().0
     }
 
-    /// Runs the holder up to a call to the store, or through one. Returns the result if that ends its turn.
-    pub fn step(&mut self) -> Option<Progress> {
-        let turn = self.turn.get_or_insert_with(|| {
+    /// Runs the holder up to a call to the store, or through one. Returns the result if that ends its round.
+    pub fn step(&mut self) -> Option<Outcome> {
+        let round = self.round.get_or_insert_with(|| {
             let mut holder = self.holder.take().unwrap();
-            self.sealed_at.into_iter().for_each(|end| holder.release(end));
+            self.sealed_at.into_iter().for_each(|end| holder.seal(end));
             Box::pin(async move {
-                let progress = holder.turn().await;
-                (holder, progress)
+                let outcome = holder.round().await;
+                (holder, outcome)
             })
         });
-        let Poll::Ready((holder, progress)) = turn.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+        let Poll::Ready((holder, outcome)) = round.as_mut().poll(&mut Context::from_waker(Waker::noop()))
         else {
             return None;
         };
-        (self.counts, self.turn) = (holder.counts, None);
+        (self.counts, self.round) = (holder.counts, None);
         self.holder = Some(holder);
-        Some(progress)
+        Some(outcome)
     }
 
     pub fn holder(&mut self) -> &mut Holder {
-        self.holder.as_mut().expect("a turn is in progress")
+        self.holder.as_mut().expect("a round is in progress")
     }
 
     pub fn mint(&mut self, count: u64) -> Option<RangeInclusive<u64>> {

@@ -2,20 +2,24 @@
 
 use super::{
     chaos::WILDEST_CLOCK,
-    process::{MAX_WINDOW, SKEW, TICK, WINDOW},
+    process::{MAX_SKEW, MAX_WINDOW, SKEW, TICK, WINDOW},
     store::{Key, Shows},
     world::{Condition, World},
 };
-use crate::clock::units::CATCH_UP_FACTOR;
+use crate::{clock::units::CATCH_UP_FACTOR, lease::record::Usage};
 
-/// The stated time. A closure comes first, and then an abandoned slot may have to be watched.
-const RECOVERY: u64 = 2 * MAX_WINDOW + SKEW + WINDOW / 2;
+/// The stated time. A quarantine comes first, and then an abandoned slot may have to be watched.
+const RECOVERY: u64 = 2 * (MAX_WINDOW + SKEW) + WINDOW / 2;
 
 impl World {
     /// Ends the faults, and leaves a slot for everyone. Soon each process must mint and hold exactly one.
     pub fn recover(&mut self) {
         self.store.inside().heal();
         self.store.inside().clock_error.iter_mut().for_each(|error| *error = 0);
+        if self.copies > 0 {
+            // Two copies of a process may still be asleep in the range that they share.
+            self.time.pass(MAX_WINDOW + SKEW);
+        }
         let staying = self.rng.usize(1..=self.slot_count());
         self.processes.truncate(staying);
         for process in &mut self.processes {
@@ -35,7 +39,7 @@ impl World {
                 |world: &Self| world.processes.iter().map(|each| each.counts.failed_renewals).sum::<u64>();
             let failures_before = failures(self);
             let all_mint =
-                self.round().iter().all(|has_minted| *has_minted) && failures(self) == failures_before;
+                self.tick().iter().all(|has_minted| *has_minted) && failures(self) == failures_before;
             if !all_mint || self.held_slots() != self.processes.len() || !self.all_have_renewed() {
                 steady_since = self.now();
                 assert!(
@@ -52,28 +56,30 @@ impl World {
     fn all_have_renewed(&self) -> bool {
         let store = self.store.inside();
         self.processes.iter().all(|process| {
-            let record = store.slots()[process.node() as usize].current().slot();
-            record.nonce.wrapping_sub(process.name) < 1 << 20
-                && record.ceiling == process.minter.grant().end.0
+            let stored = store.slots()[process.node() as usize].current();
+            let record = stored.bytes.as_ref().map(|_| stored.slot());
+            record.is_some_and(|record| {
+                record.label == process.name.to_string() && record.ceiling == process.reach(0).end
+            })
         })
     }
 
     /// One tick, in which everyone works and tries to mint. Returns who could.
-    fn round(&mut self) -> Vec<bool> {
+    fn tick(&mut self) -> Vec<bool> {
         self.time.pass(TICK);
         (0..self.processes.len()).for_each(|at| self.work(at));
         (0..self.processes.len()).map(|at| self.mint(at, 1)).collect()
     }
 
-    /// Rounds in which the first `healthy` processes must mint and stay on their nodes. Returns whether the last
+    /// Ticks in which the first `healthy` processes must mint and stay on their nodes. Returns whether the last
     /// process has minted, and ends early if so and `until_it_mints`.
-    fn rounds_without_a_gap(&mut self, time: u64, healthy: usize, until_it_mints: bool) -> bool {
+    fn ticks_without_a_gap(&mut self, time: u64, healthy: usize, until_it_mints: bool) -> bool {
         let nodes = |world: &Self| {
             world.processes[..healthy].iter().map(|process| process.node()).collect::<Vec<_>>()
         };
         let (before, mut has_minted) = (nodes(self), false);
         for _ in 0..time / TICK {
-            let minted = self.round();
+            let minted = self.tick();
             assert!(minted[..healthy].iter().all(|has_minted| *has_minted), "a healthy holder has a gap");
             has_minted |= minted.last() == Some(&true);
             if has_minted && until_it_mints {
@@ -84,8 +90,8 @@ impl World {
         has_minted
     }
 
-    fn outlast_any_closure(&mut self) {
-        self.rounds_without_a_gap(MAX_WINDOW + 2 * SKEW, self.processes.len(), false);
+    fn outlast_any_quarantine(&mut self) {
+        self.ticks_without_a_gap(MAX_WINDOW + 2 * SKEW, self.processes.len(), false);
     }
 
     fn add_newcomer(&mut self, clock_error: u64) {
@@ -95,13 +101,13 @@ impl World {
     }
 
     pub fn run_one_more_fault(&mut self) {
-        // A crash of the store can drop a closure that was never acknowledged. It is then made again, which is
+        // A crash of the store can drop a quarantine that was never acknowledged. It is then made again, which is
         // safe, but is a wait that the checks below do not expect.
         if self.store.inside().has_unrecorded_loss() {
             return;
         }
         let is_full = self.processes.len() == self.slot_count();
-        let fault = self.rng.u8(..6);
+        let fault = self.rng.u8(..8);
         if self.is_traced {
             println!("fault {fault}, on a store that shows {:?}", self.store.inside().shows);
         }
@@ -110,6 +116,8 @@ impl World {
             1 => self.clocks_jump_ahead_and_back(),
             2 if is_full => self.newcomer_with_a_fast_clock(),
             2 => self.start_with_lost_replies(),
+            3 => self.fail_back(),
+            4 => self.lose_the_writes_of_a_corrected_clock(),
             _ => self.lose_writes(),
         }
     }
@@ -121,15 +129,15 @@ impl World {
         } else {
             // So slow that the first renewals time out. Then the holders must allow for it.
             self.store.inside().latency = WINDOW * 3 / 8;
-            self.rounds_without_a_gap(3 * MAX_WINDOW, 0, false);
+            self.ticks_without_a_gap(3 * MAX_WINDOW, 0, false);
         }
-        self.rounds_without_a_gap(MAX_WINDOW + TICK, healthy, false);
+        self.ticks_without_a_gap(MAX_WINDOW + TICK, healthy, false);
     }
 
     /// Nobody mints in the wrong time, so it must leave no trace.
     fn clocks_jump_ahead_and_back(&mut self) {
         if self.processes.len() < self.slot_count() {
-            self.outlast_any_closure();
+            self.outlast_any_quarantine();
             self.add_newcomer(0);
         }
         let everyone = self.processes.len();
@@ -140,8 +148,8 @@ impl World {
         }
         self.processes.iter().for_each(|process| process.set_clock_error(0));
         let has_slot = self.processes[everyone - 1].minter.grant().end.0 > 0;
-        self.rounds_without_a_gap(if has_slot { 2 * TICK } else { RECOVERY }, 0, !has_slot);
-        self.rounds_without_a_gap(TICK, everyone, false);
+        self.ticks_without_a_gap(if has_slot { 2 * TICK } else { RECOVERY }, 0, !has_slot);
+        self.ticks_without_a_gap(TICK, everyone, false);
         if everyone == self.slot_count() {
             // Their ceilings may be far ahead now. They must still be seen to be alive.
             self.newcomer_with_a_fast_clock();
@@ -152,14 +160,14 @@ impl World {
         let healthy = self.processes.len();
         let has_clock = self.store.inside().clock_error.is_some();
         self.add_newcomer(if has_clock { 5 * WINDOW / 2 } else { 1000 * WINDOW });
-        let has_minted = self.rounds_without_a_gap(MAX_WINDOW + 2 * TICK, healthy, true);
+        let has_minted = self.ticks_without_a_gap(MAX_WINDOW + 2 * TICK, healthy, true);
         assert!(!has_minted, "a healthy holder was evicted");
     }
 
     fn start_with_lost_replies(&mut self) {
         let healthy = self.processes.len();
-        self.outlast_any_closure();
-        let is_free = |key: &Key| !key.current().slot().held;
+        self.outlast_any_quarantine();
+        let is_free = |key: &Key| key.current().bytes.is_some() && key.current().slot().usage == Usage::Free;
         if !self.store.inside().slots().iter().any(is_free) {
             return;
         }
@@ -168,10 +176,44 @@ impl World {
         (0..8).for_each(|_| self.work(healthy));
         self.store.inside().loses_replies = false;
         assert!(
-            self.rounds_without_a_gap(2 * TICK, healthy, true),
+            self.ticks_without_a_gap(2 * TICK, healthy, true),
             "a starter is locked out by its own record"
         );
         assert_eq!(self.held_slots(), healthy + 1, "a starter occupies several slots");
+    }
+
+    /// The store comes back as it was long ago, with nothing to show it, and a process starts at once.
+    fn fail_back(&mut self) {
+        let healthy = self.processes.len();
+        self.outlast_any_quarantine();
+        self.store.inside().back_up();
+        self.store.inside().fail_over(u64::MAX);
+        self.ticks_without_a_gap(2 * MAX_WINDOW, healthy, false);
+        assert!(self.store.inside().roll_back());
+        self.add_newcomer(0);
+        self.work(healthy);
+        self.mint(healthy, 1);
+        let has_minted = self.ticks_without_a_gap(RECOVERY, healthy, true);
+        assert_eq!(
+            has_minted,
+            healthy < self.slot_count(),
+            "the newcomer waits too long, or evicts a holder"
+        );
+    }
+
+    /// The last process renews on a fast clock, which is then corrected. The store forgets that, and cuts it off.
+    fn lose_the_writes_of_a_corrected_clock(&mut self) {
+        let last = self.processes.len() - 1;
+        self.outlast_any_quarantine();
+        self.store.inside().back_up();
+        self.processes[last].set_clock_error(MAX_SKEW as i64);
+        self.work(last);
+        self.processes[last].set_clock_error(0);
+        self.work(last);
+        self.processes[last].busy_until = u64::MAX;
+        assert!(self.store.inside().roll_back());
+        self.add_newcomer(0);
+        assert!(self.ticks_without_a_gap(RECOVERY, last, true), "the newcomer waits too long");
     }
 
     /// One holder may be cut off, and go on in a range that the store has forgotten. A newcomer must stay out of it.
@@ -181,27 +223,31 @@ impl World {
         let shows = self.store.inside().shows;
         let writes = self.store.inside().writes;
         // Everyone renews, so that everyone has a write to lose.
-        self.rounds_without_a_gap(MAX_WINDOW / 3 + TICK + SKEW, everyone, false);
+        self.ticks_without_a_gap(MAX_WINDOW / 3 + TICK + SKEW, everyone, false);
         let counted_before: Vec<u64> =
             self.processes.iter().map(|process| process.counts.lost_writes).collect();
-        let earlier = if shows == Shows::Nothing { writes } else { self.rng.u64(..=writes) };
-        let kept = self.rng.choice([0, earlier]).unwrap();
+        let founded = self.store.inside().founded;
+        let earlier = if shows == Shows::Nothing { writes } else { self.rng.u64(founded..=writes) };
+        let kept = self.rng.choice([founded, earlier]).unwrap();
         self.store.inside().fail_over(kept);
-        let closures_before = self.store.inside().closures;
+        let quarantines_before = self.store.inside().quarantines;
         self.processes[healthy..].iter_mut().for_each(|cut_off| cut_off.busy_until = u64::MAX);
         if shows == Shows::Nothing || self.rng.bool() {
             // Without a history, only a running holder can notice.
-            self.rounds_without_a_gap(MAX_WINDOW / 3 + TICK, healthy, false);
+            self.ticks_without_a_gap(MAX_WINDOW / 3 + TICK, healthy, false);
         }
         self.add_newcomer(0);
-        let longest = if kept == 0 { MAX_WINDOW + SKEW + 3 * TICK } else { RECOVERY };
-        let has_minted = self.rounds_without_a_gap(longest, healthy, true);
+        let has_minted = self.ticks_without_a_gap(RECOVERY, healthy, true);
         assert_eq!(
             has_minted,
             healthy < self.slot_count(),
             "the newcomer waits too long, or evicts a holder"
         );
-        assert_eq!(self.store.inside().closures, closures_before + 1, "one loss must give one closure");
+        assert_eq!(
+            self.store.inside().quarantines,
+            quarantines_before + 1,
+            "one loss must give one quarantine"
+        );
         for (process, before) in self.processes[..healthy].iter().zip(counted_before) {
             assert_eq!(process.counts.lost_writes, before + 1, "the loss must be counted once");
         }

@@ -8,8 +8,8 @@ use super::{
 };
 use crate::lease::{
     LeaseError, Store,
-    holder::Progress,
-    record::{SlotRecord, Tenure, slot_key},
+    keeper::holder::Outcome,
+    record::{SlotRecord, Usage, slot_key},
 };
 
 pub const NOW_TICK: u64 = START / TICK;
@@ -39,12 +39,28 @@ impl Stage {
 
     pub fn holder(&self, seed: u64) -> Process {
         let mut process = self.process(seed);
-        assert!(matches!(turn(&mut process), Progress::Acquired { .. }));
+        assert!(matches!(round(&mut process), Outcome::Acquired { .. }));
         process
     }
 
     pub fn pass_ticks(&self, ticks: u64) {
         self.time.pass(ticks * TICK);
+    }
+
+    /// Goes on in a new history, with nothing but what `init` wrote.
+    pub fn lose_everything(&self) {
+        let founded = self.store.inside().founded;
+        self.store.inside().fail_over(founded);
+    }
+
+    /// Gives the process a round in each tick until it has a slot. Returns how many ticks that took.
+    pub fn ticks_to_a_slot(&self, process: &mut Process) -> u64 {
+        let has_slot = |_: &u64| {
+            let has_slot = matches!(round(process), Outcome::Acquired { .. });
+            self.pass_ticks(u64::from(!has_slot));
+            has_slot
+        };
+        (0..1000).find(has_slot).expect("it got no slot")
     }
 
     pub fn script(&self, fates: &[Fate]) {
@@ -55,10 +71,11 @@ impl Stage {
         self.store.inside().slots()[node as usize].current().slot()
     }
 
-    /// As a holder of release 0.1.0 would write it, unless there is a `tenure`.
-    pub fn overwrite(&self, node: u64, ceiling: u64, held: bool, tenure: Option<Tenure>) {
+    /// Writes the slot as some other process would.
+    pub fn overwrite(&self, node: u64, ceiling: u64, usage: Usage) {
         let old = self.stored(node);
-        let new = SlotRecord { ceiling, held, tenure, nonce: ceiling, label: "other".into(), ..old.clone() };
+        let new =
+            SlotRecord { ceiling, usage, nonce: ceiling, label: "other".into(), since: None, ..old.clone() };
         let matched = self.store.compare_and_swap(
             &slot_key(node),
             Some(&old.encode()),
@@ -69,16 +86,21 @@ impl Stage {
     }
 }
 
-pub fn turn(process: &mut Process) -> Progress {
+pub fn round(process: &mut Process) -> Outcome {
     (0..1000).find_map(|_| process.step()).expect("the holder is stuck")
 }
 
-pub fn refusal(progress: Progress) -> LeaseError {
-    match progress {
-        Progress::NoSlot { error, .. }
-        | Progress::Closed(error)
-        | Progress::Setback(error)
-        | Progress::Lost(error) => error,
+/// Rounds until the process would sleep.
+pub fn finish_chores(process: &mut Process) {
+    while matches!(round(process), Outcome::Renewed | Outcome::Idle(std::time::Duration::ZERO)) {}
+}
+
+pub fn refusal(outcome: Outcome) -> LeaseError {
+    match outcome {
+        Outcome::NoSlot { error, .. }
+        | Outcome::Quarantined(error, _)
+        | Outcome::Setback(error)
+        | Outcome::Lost(error) => error,
         other => panic!("not refused: {other:?}"),
     }
 }

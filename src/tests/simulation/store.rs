@@ -2,26 +2,44 @@
 
 use std::{
     collections::VecDeque,
+    fmt,
+    mem::take,
     sync::{Mutex, MutexGuard},
     time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
-use super::process::{TrueTime, namespace};
-use crate::lease::{
-    History, Store, StoreError,
-    record::{HISTORY_KEY, HistoryRecord, NAMESPACE_KEY, SlotRecord},
+use super::process::{LONGEST_SILENCE, SKEW, TICK, TrueTime, settings};
+use crate::{
+    Timestamp,
+    lease::{
+        History, Store, StoreError,
+        admin::init::{Creation, initialise},
+        record::{HISTORY_KEY, HISTORY_KEYS, HistoryRecord, NAMESPACE_KEY, SlotRecord, Usage},
+    },
 };
+
+const OTHER_KEYS: [&str; 3] = [NAMESPACE_KEY, HISTORY_KEYS[1], HISTORY_KEY];
 
 #[derive(Clone)]
 pub struct Version {
     pub bytes: Option<Vec<u8>>,
     /// Its place among the writes to all keys.
     number: u64,
+    written_at: u64,
 }
 
 impl Version {
     pub fn slot(&self) -> SlotRecord {
         SlotRecord::parse(self.bytes.as_ref().unwrap()).unwrap()
+    }
+
+    /// Whether `new` would be more than a renewal: a held record over anything but its own holder's running one.
+    fn is_claimed_by(&self, new: &SlotRecord, now: u64) -> bool {
+        let Usage::Held(tenure) = new.usage else { return false };
+        let is_running =
+            tenure.is_some_and(|tenure| now < self.written_at + tenure.window.as_micros() as u64);
+        let is_own = |old: SlotRecord| matches!(old.usage, Usage::Held(_)) && old.label == new.label;
+        !(is_running && self.bytes.is_some() && is_own(self.slot()))
     }
 }
 
@@ -33,8 +51,8 @@ pub struct Key {
 }
 
 impl Key {
-    fn new(bytes: Option<Vec<u8>>) -> Self {
-        Self { versions: vec![Version { bytes, number: 0 }], durable: 0 }
+    fn empty() -> Self {
+        Self { versions: vec![Version { bytes: None, number: 0, written_at: 0 }], durable: 0 }
     }
 
     pub fn current(&self) -> &Version {
@@ -43,7 +61,7 @@ impl Key {
 
     /// The lowest ceiling that a crash could leave the slot with.
     pub fn safe_ceiling(&self) -> u64 {
-        self.versions[self.durable..].iter().map(|version| version.slot().ceiling).min().unwrap()
+        self.versions[self.durable..].iter().map(|version| version.slot().reserved()).min().unwrap()
     }
 }
 
@@ -78,15 +96,32 @@ pub enum Shows {
     LowerPosition,
 }
 
+/// The store as it once was.
+struct Backup {
+    keys: Vec<Key>,
+    timeline: u64,
+    claims: u64,
+}
+
 pub struct Inside {
-    /// The slots, then the namespace's record, then its history record.
+    /// The slots, then `OTHER_KEYS`.
     pub keys: Vec<Key>,
     pub shows: Shows,
-    pub failovers: u64,
+    pub tells_age: bool,
+    pub answers_whole_batches: bool,
+    pub may_restart_empty: bool,
+    /// Of every kind, including those that lost nothing.
+    pub losses: u64,
+    /// The number of the present history, and when it began.
+    timeline: (u64, u64),
+    backup: Option<Backup>,
+    claims: u64,
+    /// The number of the write that last completed the namespace.
+    pub founded: u64,
     pub writes: u64,
     pub slot_reads: u64,
-    /// Writes of a new closure.
-    pub closures: u64,
+    /// Writes of a new quarantine.
+    pub quarantines: u64,
     /// How far its clock is ahead, if it has one.
     pub clock_error: Option<u64>,
     /// The fates of the next reads and writes. After them, chance decides.
@@ -104,49 +139,68 @@ pub struct Inside {
     pub touched: u32,
     in_flight: Vec<Write>,
     rng: fastrand::Rng,
+    time: TrueTime,
 }
 
 impl Inside {
     pub fn slots(&self) -> &[Key] {
-        &self.keys[..self.keys.len() - 2]
+        &self.keys[..self.keys.len() - OTHER_KEYS.len()]
     }
 
     fn index_of(&self, key: &str) -> usize {
-        match key {
-            NAMESPACE_KEY => self.keys.len() - 2,
-            HISTORY_KEY => self.keys.len() - 1,
-            slot => slot["slot-".len()..].parse().unwrap(),
-        }
+        let other = OTHER_KEYS.iter().position(|other| *other == key);
+        other.map_or_else(|| key["slot-".len()..].parse().unwrap(), |at| self.slots().len() + at)
     }
 
     fn history(&self) -> Option<History> {
-        // Names are made by hand, since `History::new` is slow enough to matter here.
-        let name = |number: u64| char::from(b'0' + number as u8).to_string();
-        match self.shows {
-            Shows::Nothing => None,
-            Shows::NewName => Some(History::new(name(self.failovers)).at(self.writes)),
-            Shows::LowerPosition => Some(History::new(name(0)).at(1000 - self.failovers)),
-        }
+        let (timeline, began) = self.timeline;
+        let history = match self.shows {
+            Shows::Nothing => return None,
+            Shows::NewName => History::new(timeline.to_string()).at(self.writes),
+            Shows::LowerPosition => History::new("0").at(1000 - timeline),
+        };
+        Some(history.began_ago(Duration::from_micros(if self.tells_age {
+            self.time.get() - began
+        } else {
+            0
+        })))
     }
 
-    /// Whether the next newcomer will find that the history has changed, and close the namespace.
+    pub fn recorded(&self) -> HistoryRecord {
+        HistoryRecord::read(HISTORY_KEY, self.keys.last().unwrap().current().bytes.as_deref()).unwrap()
+    }
+
+    /// Whether the next newcomer will find that the history has changed, and begin a quarantine.
     pub fn has_unrecorded_loss(&self) -> bool {
-        let record = self.keys.last().unwrap().current().bytes.as_deref().map(HistoryRecord::parse);
-        let histories = record.and_then(|record| record.unwrap().history).zip(self.history());
-        histories.is_some_and(|(recorded, current)| !current.continues(&recorded))
+        self.history().is_some_and(|current| !current.continues(&self.recorded().history))
     }
 
     fn apply(&mut self, write: &Write) -> bool {
-        if self.keys[write.key].current().bytes != write.expected {
+        let (current, now) = (self.keys[write.key].current(), self.time.get());
+        if current.bytes != write.expected {
             return false;
         }
         if write.key == self.keys.len() - 1 {
-            let closure = |bytes: &[u8]| HistoryRecord::parse(bytes).unwrap().closure;
-            self.closures += u64::from(closure(&write.new) != write.expected.as_deref().and_then(closure));
+            let quarantine = |bytes| HistoryRecord::read(HISTORY_KEY, bytes).unwrap().quarantine;
+            self.quarantines +=
+                u64::from(quarantine(Some(&write.new)) != quarantine(write.expected.as_deref()));
+        } else if write.key == self.slots().len() {
+            self.founded = self.writes + 1;
+            // `init` leaves a slot that exists as it is. A store's log has that write before this one.
+            self.keys.iter_mut().for_each(|key| key.durable = key.versions.len() - 1);
+        } else if write.key < self.slots().len() && current.bytes.as_ref() != Some(&write.new) {
+            self.claims += u64::from(current.is_claimed_by(&SlotRecord::parse(&write.new).unwrap(), now));
         }
         self.writes += 1;
         self.touched |= 1 << write.key;
-        self.keys[write.key].versions.push(Version { bytes: Some(write.new.clone()), number: self.writes });
+        // A swap that only checks a record does not make it any younger.
+        let current = self.keys[write.key].current();
+        let written_at = if current.bytes.as_ref() == Some(&write.new) { current.written_at } else { now };
+        self.keys[write.key].versions.push(Version {
+            bytes: Some(write.new.clone()),
+            number: self.writes,
+            written_at,
+        });
         true
     }
 
@@ -168,7 +222,7 @@ impl Inside {
 
     pub fn heal(&mut self) {
         (self.flakiness, self.latency) = (0, 0);
-        for write in std::mem::take(&mut self.in_flight) {
+        for write in take(&mut self.in_flight) {
             self.apply(&write);
         }
     }
@@ -178,13 +232,50 @@ impl Inside {
         self.keys.iter_mut().for_each(|key| key.versions.truncate(key.durable + 1));
     }
 
-    /// Goes on from a copy that has only the first `kept` writes.
+    /// Goes on in a new history, from a copy that has only the first `kept` writes.
     pub fn fail_over(&mut self, kept: u64) {
-        self.failovers += 1;
+        self.losses += 1;
+        self.timeline = (self.losses, self.time.get());
         for key in &mut self.keys {
             key.versions.retain(|version| version.number <= kept);
             key.durable = key.versions.len() - 1;
         }
+    }
+
+    /// Loses every key, and stays in its history.
+    pub fn wipe(&mut self) {
+        self.losses += 1;
+        self.keys.fill(Key::empty());
+    }
+
+    pub fn back_up(&mut self) {
+        self.backup =
+            Some(Backup { keys: self.keys.clone(), timeline: self.timeline.0, claims: self.claims });
+    }
+
+    /// Comes back as it was at the backup, history and all, so nothing shows the loss. After a failover, that is a
+    /// failback. It is refused, with false, if a claim would be forgotten. Clients notice a break.
+    pub fn roll_back(&mut self) -> bool {
+        let Some(backup) = self.backup.as_ref().filter(|backup| backup.claims == self.claims) else {
+            return false;
+        };
+        self.time.pass(LONGEST_SILENCE + TICK);
+        (self.keys, self.timeline) = (backup.keys.clone(), (backup.timeline, self.time.get()));
+        self.losses += 1;
+        true
+    }
+}
+
+impl fmt::Display for Inside {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let HistoryRecord { history, quarantine } = self.recorded();
+        let (until, timeline) =
+            (quarantine.map(|latest| latest.until.unix_ms() * 1000 / TICK), self.timeline.0);
+        write!(f, "{:?} {timeline}, recorded {:?}, quarantine to {until:?}", self.shows, history.name)?;
+        self.slots().iter().map(Key::current).try_for_each(|version| match version.bytes {
+            Some(_) => write!(f, "; {:?} to {}", version.slot().usage, version.slot().ceiling),
+            None => write!(f, "; missing"),
+        })
     }
 }
 
@@ -192,25 +283,20 @@ pub struct WildStore(Mutex<Inside>, TrueTime);
 
 impl WildStore {
     pub fn new(nodes: u64, shows: Shows, time: TrueTime, rng: fastrand::Rng) -> Self {
-        let namespace = namespace(nodes);
-        let fingerprint = namespace.fingerprint();
-        let free = |node| SlotRecord {
-            fingerprint,
-            node,
-            ceiling: 0,
-            held: false,
-            nonce: 0,
-            label: "".into(),
-            tenure: None,
-        };
-        let slots = (0..nodes).map(|node| Key::new(Some(free(node).encode())));
-        let mut inside = Inside {
-            keys: slots.chain([Key::new(Some(namespace.encode()))]).collect(),
+        let inside = Inside {
+            keys: vec![Key::empty(); nodes as usize + OTHER_KEYS.len()],
             shows,
-            failovers: 0,
+            tells_age: false,
+            answers_whole_batches: false,
+            may_restart_empty: false,
+            losses: 0,
+            timeline: (0, time.get()),
+            backup: None,
+            claims: 0,
+            founded: 0,
             writes: 0,
             slot_reads: 0,
-            closures: 0,
+            quarantines: 0,
             clock_error: None,
             script: VecDeque::new(),
             flakiness: 0,
@@ -221,11 +307,24 @@ impl WildStore {
             touched: 0,
             in_flight: Vec::new(),
             rng,
+            time: time.clone(),
         };
-        let recorded =
-            inside.history().map(|history| HistoryRecord { history: Some(history), ..Default::default() });
-        inside.keys.push(Key::new(recorded.map(|record| record.encode())));
-        Self(Mutex::new(inside), time)
+        let store = Self(Mutex::new(inside), time);
+        store.create_if_missing(false);
+        store
+    }
+
+    /// Runs the shipped `init` in one step, with no faults. A failover can still leave any part of it behind.
+    pub fn create_if_missing(&self, may_follow_loss: bool) {
+        let (nodes, flakiness, latency) = {
+            let inside = &mut *self.inside();
+            (inside.slots().len() as u64, take(&mut inside.flakiness), take(&mut inside.latency))
+        };
+        let creation = Creation { skew: Duration::from_micros(SKEW), may_follow_loss };
+        initialise(self, &settings(nodes), creation, &|| Timestamp::from_unix_ms(self.1.get() / 1000))
+            .unwrap();
+        let inside = &mut *self.inside();
+        (inside.flakiness, inside.latency) = (flakiness, latency);
     }
 
     pub fn inside(&self) -> MutexGuard<'_, Inside> {
@@ -256,7 +355,8 @@ impl Store for WildStore {
     }
 
     fn get_many(&self, keys: &[&str], deadline: Instant) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
-        let count = self.inside().rng.usize(1..=keys.len());
+        let least = if self.inside().answers_whole_batches { keys.len() } else { 1 };
+        let count = self.inside().rng.usize(least..=keys.len());
         keys[..count].iter().map(|key| self.get(key, deadline)).collect()
     }
 
@@ -283,7 +383,7 @@ impl Store for WildStore {
         inside.delay = inside.latency.min(inside.last_timeout);
         let mut fate =
             inside.next_fate(&[Fate::Timeout, Fate::Timeout, Fate::LostReply, Fate::LandsButFalse]);
-        if inside.latency > inside.last_timeout || (inside.loses_replies && key != HISTORY_KEY) {
+        if inside.latency > inside.last_timeout || (inside.loses_replies && key.starts_with("slot-")) {
             fate = Fate::LostReply;
         }
         let matched = fate != Fate::Timeout && inside.apply(&write);

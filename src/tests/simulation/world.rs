@@ -1,19 +1,19 @@
 //! A store and its processes, with the checks that hold at every moment.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::{
     process::{GEOMETRY, MAX_WINDOW, Process, TICK, TrueTime, WINDOW},
     store::{Shows, WildStore},
 };
-use crate::lease::holder::Progress;
+use crate::lease::{LeaseErrorKind, keeper::holder::Outcome, record::Usage};
 
-/// Each defence is tested under its own condition, with the other's broken.
+/// Each promise is tested under its own condition, with the other's broken.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Condition {
     /// Clocks may do anything.
     StoreKeepsWrites,
-    /// Clocks are ahead of true time by the skew at most, and the store may lose any writes.
+    /// Clocks are ahead of true time by the skew at most, and the store may forget renewals, or anything that it shows.
     ClocksAgree,
 }
 
@@ -26,7 +26,9 @@ pub struct World {
     /// Who has minted in each tick of each node.
     owners: BTreeMap<(u64, u64), u64>,
     pub minted: u64,
-    /// Whether to print each turn and each try to mint.
+    pub silent_losses: u64,
+    pub copies: u64,
+    /// Whether to print each round and each try to mint.
     pub is_traced: bool,
 }
 
@@ -34,11 +36,13 @@ impl World {
     pub fn new(seed: u64) -> Self {
         let mut rng = fastrand::Rng::with_seed(seed);
         let shows = rng.choice([Shows::Nothing, Shows::NewName, Shows::LowerPosition]).unwrap();
-        let can_lose_writes = shows != Shows::Nothing && rng.u8(..4) > 0;
+        let can_lose_writes = rng.u8(..4) > 0;
         let condition = if can_lose_writes { Condition::ClocksAgree } else { Condition::StoreKeepsWrites };
         let time = TrueTime::new();
         let store = Arc::new(WildStore::new(rng.u64(1..=3), shows, time.clone(), rng.fork()));
         store.inside().clock_error = rng.bool().then_some(0);
+        store.inside().tells_age = rng.bool();
+        store.inside().may_restart_empty = rng.u8(..3) == 0;
         let mut world = Self {
             rng,
             time,
@@ -47,6 +51,8 @@ impl World {
             condition,
             owners: BTreeMap::new(),
             minted: 0,
+            silent_losses: 0,
+            copies: 0,
             is_traced: false,
         };
         world.processes = (0..world.rng.usize(2..=4)).map(|_| world.new_process()).collect();
@@ -56,6 +62,8 @@ impl World {
     pub fn new_process(&mut self) -> Process {
         let (window, max_lead) =
             (self.rng.choice([WINDOW, MAX_WINDOW]).unwrap(), self.rng.u64(..3) * 2 * TICK);
+        let may_follow_loss = self.store.inside().may_restart_empty;
+        self.store.create_if_missing(may_follow_loss);
         Process::start(&self.store, &self.time, self.rng.u64(..), window, max_lead)
     }
 
@@ -69,8 +77,12 @@ impl World {
 
     /// Slots whose record says that they are held now.
     pub fn held_slots(&self) -> usize {
-        let records = self.store.inside().slots().iter().map(|key| key.current().slot()).collect::<Vec<_>>();
-        records.iter().filter(|record| record.held && record.ceiling * TICK > self.now()).count()
+        let store = self.store.inside();
+        let records = store.slots().iter().map(|key| key.current()).filter(|version| version.bytes.is_some());
+        let records = records.map(|version| version.slot());
+        records
+            .filter(|record| matches!(record.usage, Usage::Held(_)) && record.ceiling * TICK > self.now())
+            .count()
     }
 
     /// One step of a holder. Returns whether it has more to do at once.
@@ -80,19 +92,31 @@ impl World {
         if process.busy_until.max(process.paused_until) > now {
             return false;
         }
-        let progress = process.step();
-        if let Some(progress) = progress.as_ref().filter(|_| self.is_traced) {
-            println!("tick {}: process {at}, {:?}: {progress:?}", now / TICK, process.minter.grant());
+        let outcome = process.step();
+        if let Some(outcome) = outcome.as_ref().filter(|_| self.is_traced) {
+            println!("tick {}: process {at}, {:?}: {outcome:?}", now / TICK, process.minter.grant());
         }
         process.busy_until = now + std::mem::take(&mut self.store.inside().delay);
-        if matches!(progress, Some(Progress::Acquired { .. } | Progress::Renewed)) {
+        if matches!(outcome, Some(Outcome::Acquired { .. } | Outcome::Renewed)) {
             self.check_range(&self.processes[at]);
             self.store.inside().touched |= 1 << self.processes[at].node();
         }
-        if matches!(progress, Some(Progress::Released)) {
+        if matches!(&outcome, Some(Outcome::NoSlot { error, .. }) if error.kind() == LeaseErrorKind::NoNamespace)
+        {
+            self.store.create_if_missing(true);
+        }
+        if matches!(outcome, Some(Outcome::Released)) {
             self.processes[at] = self.new_process();
         }
-        matches!(progress, None | Some(Progress::Acquired { .. } | Progress::Renewed | Progress::Lost(_)))
+        matches!(
+            outcome,
+            None | Some(
+                Outcome::Acquired { .. }
+                    | Outcome::Renewed
+                    | Outcome::Lost(_)
+                    | Outcome::Idle(Duration::ZERO)
+            )
+        )
     }
 
     /// Lets a holder work until it would sleep.
@@ -136,7 +160,7 @@ impl World {
         }
     }
 
-    /// The first defence, for the slots that have changed. `latest_clock` is the most that an accepted clock reads.
+    /// Rules 1 to 3, for the slots that have changed. `latest_clock` is the most that an accepted clock reads.
     pub fn check_ceilings(&self, latest_clock: u64) {
         let mut store = self.store.inside();
         let touched = std::mem::take(&mut store.touched);

@@ -1,0 +1,55 @@
+//! Reading and updating what a namespace remembers about lost writes.
+
+use std::time::Duration;
+
+use super::batches::read_keys;
+use crate::{
+    Timestamp,
+    lease::{
+        LeaseError, Store,
+        calls::{NO_RECORD, latest_time, os_random, persist, swap, until_settled},
+        protocol::quarantine::Sign,
+        record::{HISTORY_KEY, HISTORY_KEYS, Quarantine, StoredHistory},
+    },
+};
+
+pub(super) fn read_history(store: &dyn Store) -> Result<StoredHistory, LeaseError> {
+    let mut found = read_keys(store, &HISTORY_KEYS)?;
+    StoredHistory::read(found.remove(0)?, found.remove(0)?)
+}
+
+/// Stores the store's present history, and returns the latest quarantine. It begins one if the history has
+/// changed, or if there is none that covers `sign`.
+pub(super) fn record_history(
+    store: &dyn Store,
+    max_window: Duration,
+    skew: Duration,
+    sign: Option<Sign>,
+    clock: &dyn Fn() -> Timestamp,
+) -> Result<Option<Quarantine>, LeaseError> {
+    let mut latest = None;
+    until_settled(HISTORY_KEY, || {
+        let stored = read_history(store)?;
+        let (_, current) =
+            persist(|deadline| store.swap_with_history(HISTORY_KEY, Some(NO_RECORD), NO_RECORD, deadline))?;
+        let (record, current) = (stored.record(), current.unwrap_or_default());
+        let next = match record.loss_to_report(&current, sign, max_window) {
+            Some(loss) => record.after_loss(
+                &current,
+                loss,
+                latest_time(store, clock())?,
+                max_window.saturating_add(skew),
+            ),
+            None if record.lags(&current) && !record.is_hidden_from(&current) => record.updated(&current),
+            None => record,
+        };
+        latest = next.quarantine;
+        for (key, expected, new) in stored.swaps(&next, os_random()?) {
+            if !swap(store, key, expected, &new)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    })?;
+    Ok(latest)
+}

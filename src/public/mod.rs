@@ -37,6 +37,7 @@
 //! the end of the list, and move it to the front once every process has it. Keep the old key for as long as its
 //! texts, such as links in mail, must work.
 
+mod base62;
 mod error;
 mod id;
 mod keys;

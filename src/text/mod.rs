@@ -1,7 +1,7 @@
 //! The text forms of an ID. Users store these, so they never change.
 
 mod error;
-mod radix;
+pub(crate) mod radix;
 
 use core::{fmt, ops::Deref, str::FromStr};
 
@@ -165,7 +165,8 @@ impl FromStr for Id {
 /// assert!(id.hex().starts_with("13d1"));
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-// Aligned, the UTF-8 check in `as_str` takes the whole buffer as two words.
+// Safe code can make a `str` only through `str::from_utf8`. That checks 16 aligned bytes in one step, and anything
+// shorter byte by byte. So the buffer is aligned, and `as_str` checks all of it and then cuts off the padding.
 #[repr(C, align(8))]
 pub struct Encoded {
     ascii: [u8; 16],

@@ -10,7 +10,7 @@ use crate::Id;
 /// and test for it once.
 const NOT_A_DIGIT: u8 = 0x80;
 
-pub(super) struct Radix {
+pub(crate) struct Radix {
     name: &'static str,
     digits: &'static [u8],
     /// The value of each byte, or `NOT_A_DIGIT`.
@@ -30,7 +30,7 @@ pub(super) const BASE32: &Radix = &Radix::new("base32", b"0123456789ABCDEFGHJKMN
     .either_case();
 pub(super) const BASE58: &Radix =
     &Radix::new("base58", b"123456789abcdefghijkmnopqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ");
-pub(super) const BASE62: &Radix =
+pub(crate) const BASE62: &Radix =
     &Radix::new("base62", b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz").padded();
 pub(super) const ZBASE32: &Radix = &Radix::new("zbase32", b"ybndrfg8ejkmcpqxot1uwisza345h769");
 pub(super) const SHORTCODE: &Radix =
@@ -70,11 +70,22 @@ impl Radix {
         self
     }
 
+    /// The two digits of each number below `N`, which is the square of the base.
+    pub(crate) const fn pairs<const N: usize>(&self) -> [[u8; 2]; N] {
+        let (mut pairs, mut value, base) = ([[0; 2]; N], 0, self.digits.len());
+        while value < N {
+            pairs[value] = [self.digits[value / base], self.digits[value % base]];
+            value += 1;
+        }
+        pairs
+    }
+
     #[inline(always)]
     pub(super) fn encode(&self, id: Id) -> Encoded {
         let (mut rest, base) = (id.to_u64(), self.digits.len() as u64);
         let len = if self.padded { self.width } else { rest.checked_ilog(base).unwrap_or(0) as usize + 1 };
-        // Built as one number. Were the bytes stored one by one, the CPU would stall on reading them together.
+        // The characters are gathered in one number and stored at once. `as_str` reads eight bytes at a time, and
+        // the processor would stall if those had just been stored one by one.
         let mut ascii = 0_u128;
         for at in (0..len).rev() {
             ascii += u128::from(self.digits[(rest % base) as usize]) << (8 * at);
@@ -104,20 +115,23 @@ impl Radix {
         if !self.takes_length(text.len()) {
             return None;
         }
-        let base = self.digits.len() as u64;
-        let (last, leading) = text.split_last()?;
-        let last = self.values[usize::from(*last)];
-        let (mut value, mut seen) = (0_u64, last);
-        // All digits but the last cannot overflow. A byte that is no digit may, and is refused below.
-        for byte in leading {
+        // Only the last digit can overflow.
+        let (leading, last) = text.split_last_chunk::<1>()?;
+        let (leading, last) = (self.short_value_of(leading)?, self.short_value_of(last)?);
+        leading.checked_mul(self.digits.len() as u64)?.checked_add(last)
+    }
+
+    /// For text that is shorter than `u64::MAX`, and so cannot overflow. `None` if a byte is not a digit.
+    #[inline(always)]
+    pub(crate) fn short_value_of(&self, text: &[u8]) -> Option<u64> {
+        let (mut value, mut seen) = (0_u64, 0);
+        for byte in text {
             let digit = self.values[usize::from(*byte)];
             seen |= digit;
-            value = value.wrapping_mul(base).wrapping_add(digit.into());
+            // It wraps only if a byte is not a digit, and then it is not used.
+            value = value.wrapping_mul(self.digits.len() as u64).wrapping_add(digit.into());
         }
-        if seen & NOT_A_DIGIT != 0 {
-            return None;
-        }
-        value.checked_mul(base)?.checked_add(last.into())
+        (seen & NOT_A_DIGIT == 0).then_some(value)
     }
 
     #[inline(always)]
@@ -141,20 +155,21 @@ impl Radix {
 /// The same as `BASE32.encode`, but faster: it looks up two characters at a time.
 #[inline]
 pub(super) fn encode_base32(id: Id) -> Encoded {
-    static PAIRS: [u16; 1024] = {
-        let mut pairs = [0; 1024];
-        let mut value = 0;
+    /// Each pair as the first half of four characters, and as the second. With both at hand, they join without a shift.
+    static HALVES: [[u32; 1024]; 2] = {
+        let (mut halves, mut value, pairs) = ([[0; 1024]; 2], 0, BASE32.pairs::<1024>());
         while value < pairs.len() {
-            pairs[value] = u16::from_le_bytes([BASE32.digits[value / 32], BASE32.digits[value % 32]]);
+            halves[0][value] = u16::from_le_bytes(pairs[value]) as u32;
+            halves[1][value] = halves[0][value] << 16;
             value += 1;
         }
-        pairs
+        halves
     };
     let value = id.to_u64();
-    let mut ascii = u128::from(BASE32.digits[value as usize % 32]) << 96;
-    for pair in 0..6 {
-        ascii += u128::from(PAIRS[(value >> (55 - 10 * pair)) as usize % 1024]) << (16 * pair);
-    }
+    let half = |which: usize, shift: u32| HALVES[which][(value >> shift) as usize % 1024];
+    let four_above = |shift| u128::from(half(0, shift + 10) | half(1, shift));
+    let last = u128::from(BASE32.digits[value as usize % 32]);
+    let ascii = four_above(45) | four_above(25) << 32 | four_above(5) << 64 | last << 96;
     Encoded { ascii: ascii.to_le_bytes(), len: 13 }
 }
 

@@ -76,7 +76,10 @@ pub(super) enum Fault {
         time_bits: u8,
         tick: Duration,
     },
-    NoSuchNodeField(Snippet),
+    NoSuchNodeField {
+        name: Snippet,
+        known: Option<Snippet>,
+    },
     MissingNodeField(Snippet),
     RepeatedNodeField(Snippet),
     DoesNotFit {
@@ -129,7 +132,7 @@ impl LayoutError {
             | Fault::LateEpoch { .. }
             | Fault::BadTag(_)
             | Fault::EndlessRange { .. } => LayoutErrorKind::InvalidLayout,
-            Fault::NoSuchNodeField(_) | Fault::MissingNodeField(_) | Fault::RepeatedNodeField(_) => {
+            Fault::NoSuchNodeField { .. } | Fault::MissingNodeField(_) | Fault::RepeatedNodeField(_) => {
                 LayoutErrorKind::NodeFields
             }
             Fault::DoesNotFit { .. } | Fault::NoTag(_) | Fault::IdTooWide { .. } => {
@@ -199,7 +202,13 @@ impl fmt::Display for LayoutError {
                     "{time_bits} bits of {tick:?} ticks run past 64 bits of milliseconds: use fewer time bits"
                 )
             }
-            Fault::NoSuchNodeField(name) => write!(f, "the layout has no node field named {name}"),
+            Fault::NoSuchNodeField { name, known } => {
+                write!(f, "the layout has no node field named {name}: it has ")?;
+                match known {
+                    Some(names) => write!(f, "{names}"),
+                    None => write!(f, "none"),
+                }
+            }
             Fault::MissingNodeField(name) => write!(f, "node field {name} needs a value"),
             Fault::DoesNotFit { name, bits, value } => {
                 let unit = if *bits == 1 { "bit" } else { "bits" };

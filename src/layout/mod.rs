@@ -36,7 +36,7 @@ const MAX_EPOCH: Timestamp = Timestamp::from_unix_ms(253_402_300_799_999);
 ///
 /// The `time` field counts **ticks**, which are steps of a fixed length such as a millisecond, since a moment
 /// called the **epoch**. The `seq` field counts the IDs within one tick. The other fields hold the node number,
-/// but for one that may be the [**tag**](Self::with_tag).
+/// except one, if it is named as the [**tag**](Self::with_tag).
 ///
 /// As text, a layout lists its fields from the highest bit down. `time` comes first, `seq` stands
 /// anywhere after it, and every other name is a node field. A preset's name may stand for the
@@ -130,7 +130,8 @@ impl Layout {
         self.retimed(self.tick(), epoch)
     }
 
-    /// Gives each field its bits. The tick and epoch are left for `retimed`.
+    /// Checks the fields, and works out where each one's bits lie. The result has no tick or epoch until `retimed`
+    /// gives it those.
     const fn place(named: &[(&str, u32)]) -> Result<Self, Fault> {
         if named.len() > MAX_FIELDS {
             return Err(Fault::TooManyFields { limit: MAX_FIELDS });
@@ -246,7 +247,7 @@ impl Layout {
     pub fn node(&self, values: &[(&str, u64)]) -> Result<u64, LayoutError> {
         for (name, value) in values {
             let field = self.node_fields().find(|field| field.is_named(name));
-            let field = field.ok_or(LayoutError(Fault::NoSuchNodeField(Snippet::new(name))))?;
+            let field = field.ok_or_else(|| self.no_such_node_field(name))?;
             fit(field.name(), field.bits() as u8, *value)?;
         }
         self.node_fields().try_fold(0, |node, field| {
@@ -263,6 +264,16 @@ impl Layout {
         self.fields().iter().filter(|field| field.is_node())
     }
 
+    fn no_such_node_field(&self, name: &str) -> LayoutError {
+        let (mut names, mut len) = ([b','; MAX_FIELDS * (Name::MAX_LEN + 1)], 0);
+        for name in self.node_fields().map(Field::name) {
+            names[len..][..name.len()].copy_from_slice(name.as_bytes());
+            len += name.len() + 1;
+        }
+        let known = names[..len].strip_suffix(b",").and_then(|names| str::from_utf8(names).ok());
+        LayoutError(Fault::NoSuchNodeField { name: Snippet::new(name), known: known.map(Snippet::new) })
+    }
+
     pub(crate) fn check_node(&self, node: u64) -> Result<u64, LayoutError> {
         fit("node", self.geometry.node_bits(), node)
     }
@@ -274,6 +285,7 @@ impl Layout {
     }
 }
 
+/// The value, if it fits in that many bits. `name` is what the error calls it.
 #[inline]
 fn fit(name: &str, bits: u8, value: u64) -> Result<u64, LayoutError> {
     if value <= max_of(bits) {

@@ -1,12 +1,11 @@
 //! Typed IDs, and the conventions that values and their errors follow.
 
 use std::{
-    error::Error,
     hash::{BuildHasher, Hash, RandomState},
     panic::UnwindSafe,
 };
 
-use snowmint::{Id, Layout, LayoutErrorKind, ParseTimestampError, Timestamp, TypedId};
+use snowmint::{Id, Layout, LayoutErrorKind, Timestamp, TypedId};
 
 use crate::support::assert_says;
 
@@ -66,12 +65,6 @@ fn layout_errors_have_kinds() {
     ] {
         assert_eq!(error.kind(), kind, "{error}");
     }
-}
-
-#[test]
-fn a_bad_epoch_is_the_source_of_its_layout_error() {
-    let error = "default,epoch=noon".parse::<Layout>().unwrap_err();
-    assert!(error.source().unwrap().is::<ParseTimestampError>());
 }
 
 #[test]

@@ -196,7 +196,8 @@ fn a_value_that_does_not_fit_is_never_masked() {
     );
     assert_eq!(node_error(&[("worker", 32)]), "worker 32 does not fit in 5 bits (0 to 31)");
     assert_says(node_error(&[("worker", 3)]), &["\"datacenter\" needs a value"]);
-    assert_says(node_error(&[("seq", 3)]), &["no node field named \"seq\""]);
+    assert_says(node_error(&[("seq", 3)]), &["no node field named \"seq\": it has \"datacenter,worker\""]);
+    assert_says(Layout::MASTODON.node(&[("rack", 1)]).unwrap_err(), &["it has none"]);
     assert_says(node_error(&[("datacenter", 0), ("worker", 1), ("worker", 1)]), &["twice"]);
 
     let compose_error = |unix_ms, node, sequence| default.compose(time(unix_ms), node, sequence).unwrap_err();

@@ -1,11 +1,13 @@
-//! An axum service that keys its rows by ID, and leases its node through its own PostgreSQL pool. Run as many
-//! as you like.
+//! An axum service that keys its rows by ID, shows only public IDs, and leases its node through its own
+//! PostgreSQL pool. Run as many as you like.
 //!
 //! ```sh
 //! export DATABASE_URL=postgres://app@localhost/shop
+//! export SNOWMINT_PUBLIC_KEYS=$(openssl rand -hex 32) # the same for every instance, and kept
 //! cargo run -- lease init "$DATABASE_URL?namespace=orders"
 //! cargo run -p integration-tests --example server
 //! curl localhost:3000/orders --json '{"item":"tea"}'
+//! curl localhost:3000/orders/ord_... # the ID in that reply
 //! curl 'localhost:3000/orders?from=2025-01-01&to=2090-01-01'
 //! curl localhost:3000/ready localhost:3000/metrics localhost:3000/openapi.json
 //! ```
@@ -17,13 +19,13 @@ use std::{env, error::Error, fmt::Display};
 
 use axum::{
     Json, Router,
-    extract::{Query, State},
+    extract::{Path, Query, State},
     http::StatusCode,
     routing::get,
 };
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use serde::{Deserialize, Serialize};
-use snowmint::{Config, Generator, Stats, Timestamp, TypedId, metrics::Publisher};
+use snowmint::{Config, Generator, Stats, Timestamp, TypedId, metrics::Publisher, public::Keys};
 use snowmint_sqlx::SqlxStore;
 use sqlx::PgPool;
 use utoipa::{IntoParams, OpenApi, ToSchema};
@@ -38,7 +40,7 @@ struct App {
 }
 
 #[derive(OpenApi)]
-#[openapi(info(title = "Orders", description = "An example for snowmint"), paths(create, list))]
+#[openapi(info(title = "Orders", description = "An example for snowmint"), paths(create, show, list))]
 struct Api;
 
 type Reply<T> = Result<Json<T>, (StatusCode, String)>;
@@ -54,6 +56,7 @@ async fn main() -> Result<(), String> {
 }
 
 async fn serve() -> Result<(), Box<dyn Error>> {
+    Keys::from_env()?.install()?;
     let config = Config::from_env()?;
     // Processes that lease from that URL would be given the same nodes as we are.
     if config.lease_url().is_some() {
@@ -75,6 +78,7 @@ async fn serve() -> Result<(), Box<dyn Error>> {
 
     let routes = Router::new()
         .route("/orders", get(list).post(create))
+        .route("/orders/{id}", get(show))
         .route("/ready", get(ready))
         .route("/metrics", get(metrics))
         .route("/openapi.json", get(Json(Api::openapi())))
@@ -85,8 +89,8 @@ async fn serve() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// A `BIGINT` in the table. In JSON it is a string, which JavaScript cannot round.
-type OrderId = TypedId<Order>;
+// Requests and replies have an `OrderId`, such as ord_3HmWc08XpxQ6DzI8NRKjet. The table has the `BIGINT`.
+snowmint::public_id!(OrderId for Order, "ord");
 
 #[derive(Serialize, ToSchema)]
 struct Order {
@@ -106,7 +110,17 @@ async fn create(State(app): State<App>, Json(NewOrder { item }): Json<NewOrder>)
     let id = minted.map_err(with_status(StatusCode::SERVICE_UNAVAILABLE))?.typed();
     let insert = sqlx::query("INSERT INTO orders VALUES ($1, $2)").bind(id).bind(&item);
     insert.execute(&app.db).await.map_err(with_status(StatusCode::INTERNAL_SERVER_ERROR))?;
-    Ok(Json(Order { id, item }))
+    Ok(Json(Order { id: OrderId::from(id), item }))
+}
+
+/// Shows an order.
+#[utoipa::path(get, path = "/orders/{id}", params(("id" = OrderId, Path)), responses((status = OK, body = Order)))]
+async fn show(State(app): State<App>, Path(id): Path<OrderId>) -> Reply<Order> {
+    // A public ID is not authorisation. A real service checks here that the order is the caller's.
+    let select = sqlx::query_scalar("SELECT item FROM orders WHERE id = $1").bind(id.plain());
+    let item =
+        select.fetch_optional(&app.db).await.map_err(with_status(StatusCode::INTERNAL_SERVER_ERROR))?;
+    Ok(Json(Order { id, item: item.ok_or((StatusCode::NOT_FOUND, "no such order".into()))? }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -123,19 +137,20 @@ struct Page {
 /// Lists the orders of a time range, oldest first.
 #[utoipa::path(get, path = "/orders", params(Page), responses((status = OK, body = Vec<Order>)))]
 async fn list(State(app): State<App>, Query(page): Query<Page>) -> Reply<Vec<Order>> {
+    // Whoever can list by time learns the orders' times, so a real service lists only the caller's own.
     // The primary key stands in for a `created_at` column and its index.
     let bounds = app.ids.layout().bounds(page.from..page.to).map_err(with_status(StatusCode::BAD_REQUEST))?;
-    let rows: Vec<(OrderId, String)> = sqlx::query_as(
+    let rows: Vec<(TypedId<Order>, String)> = sqlx::query_as(
         "SELECT id, item FROM orders WHERE id BETWEEN $1 AND $2 AND id > $3 ORDER BY id LIMIT $4",
     )
     .bind(bounds.start())
     .bind(bounds.end())
-    .bind(page.after.unwrap_or_default())
+    .bind(page.after.map(OrderId::plain).unwrap_or_default())
     .bind(PAGE)
     .fetch_all(&app.db)
     .await
     .map_err(with_status(StatusCode::INTERNAL_SERVER_ERROR))?;
-    Ok(Json(rows.into_iter().map(|(id, item)| Order { id, item }).collect()))
+    Ok(Json(rows.into_iter().map(|(id, item)| Order { id: id.into(), item }).collect()))
 }
 
 async fn ready(State(app): State<App>) -> (StatusCode, Json<Stats>) {

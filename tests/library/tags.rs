@@ -189,6 +189,19 @@ fn a_tag_above_the_sequence_comes_first_within_a_tick() {
     assert!([above[1], above[0], above[2], above[3]].is_sorted());
 }
 
+#[tokio::test]
+async fn the_ids_of_async_calls_take_a_tag() {
+    let layout = layout(SHARDED);
+    let ids = Generator::builder().layout(layout).build(61).unwrap();
+    // More than a tick has, so the calls wait.
+    let mut minted = vec![Id::default(); 600];
+    ids.fill_async(&mut minted, tokio::time::sleep).await.unwrap();
+    minted.push(ids.next_id_async(tokio::time::sleep).await.unwrap());
+    let tagged: Vec<Id> = minted.iter().map(|id| layout.tagged(*id, 255).unwrap()).collect();
+    assert!(tagged.is_sorted_by(|a, b| a < b));
+    assert!(tagged.iter().all(|id| matches!(by_hand(&layout, *id), (61, _, 255))));
+}
+
 #[test]
 fn no_tag_makes_the_id_of_all_ones() {
     let full_width = layout("time:1,node:61,seq:1,shard:1,tag=shard");

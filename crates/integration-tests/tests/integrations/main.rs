@@ -1,9 +1,11 @@
 //! Each integration against the real crate, database or validator. One binary, since linking is slow.
 
+mod axum;
 mod config;
 mod diesel;
 mod formats;
 mod health;
+mod keys;
 mod postgres_types;
 mod rusqlite;
 mod schemas;

@@ -5,9 +5,13 @@ use serde_json::{Value, json};
 use snowmint::{Id, Layout, Timestamp, TypedId};
 use utoipa::OpenApi;
 
-use crate::support::{EDGES, UserId};
+use crate::{
+    keys::{PublicUserId, install_keys},
+    support::{EDGES, UserId},
+};
 
 type OrderId = TypedId<Order>;
+snowmint::public_id!(PublicOrderId for Order, "ord");
 
 #[derive(Serialize, schemars::JsonSchema, utoipa::ToSchema)]
 struct Order {
@@ -15,11 +19,14 @@ struct Order {
     plain: Id,
     buyer: Option<UserId>,
     watchers: Vec<UserId>,
+    shown: PublicOrderId,
+    shown_buyer: Option<PublicUserId>,
     placed: Timestamp,
     layout: Layout,
 }
 
 fn order(number: u64) -> Value {
+    install_keys();
     let id = Id::from_u64(number);
     let (buyer, placed) = ((number > 0).then(|| id.typed()), Timestamp::from_unix_ms(number));
     json!(Order {
@@ -27,6 +34,8 @@ fn order(number: u64) -> Value {
         plain: id,
         buyer,
         watchers: vec![id.typed()],
+        shown: id.typed().into(),
+        shown_buyer: buyer.map(Into::into),
         placed,
         layout: Layout::TSID
     })
@@ -40,13 +49,16 @@ fn check_schema(document: Value, pointer: &str) {
     for edge in EDGES {
         assert_eq!(schemas.validate(&order(edge), schema).map_err(|error| format!("{error:#}")), Ok(()));
     }
-    for place in ["/id", "/plain", "/buyer", "/watchers/0"] {
+    for place in ["/id", "/plain", "/buyer", "/watchers/0", "/shown", "/shown_buyer"] {
         for wrong in [json!(7), json!(""), json!("-7"), json!("7a"), json!(" 7"), json!("1".repeat(21))] {
             let mut order = order(7);
             *order.pointer_mut(place).unwrap() = wrong;
             assert!(schemas.validate(&order, schema).is_err(), "{order}");
         }
     }
+    let mut wrong_kind = order(7);
+    wrong_kind["shown"] = wrong_kind["shown_buyer"].clone();
+    assert!(schemas.validate(&wrong_kind, schema).is_err());
 }
 
 #[test]

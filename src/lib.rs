@@ -1,8 +1,8 @@
 //! Unique, time-sortable 64-bit Snowflake IDs, minted on many machines with no coordination per ID.
 //!
-//! An ID holds the time at which it was minted, the number of the process that minted it, and a count. IDs are
-//! therefore guessable and disclose their time: they are no secrets. The [glossary](#glossary) has the terms,
-//! and [`guarantees`] says what is promised when clocks jump and processes restart or fork.
+//! An ID holds the time at which it was minted, the number of the process that minted it, and a count. The
+//! [glossary](#glossary) has the terms, and [`guarantees`] says what is promised when clocks jump and processes
+//! restart or fork.
 //!
 //! # A tour
 //!
@@ -17,6 +17,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! A call waits only if it must, as when a millisecond's IDs are used up, and fails rather than risk a repeat.
+//! [`try_next_id`](Generator::try_next_id) never waits, and [`next_id_async`](Generator::next_id_async) waits
+//! without blocking its thread.
+//!
 //! **Store it, send it and read it back.** An [`Id`] fits a signed 64-bit column. Send it to JavaScript as
 //! text, since a JavaScript number would round it.
 //!
@@ -29,6 +33,17 @@
 //!
 //! let parts = Layout::DEFAULT.decode(id)?;
 //! assert_eq!((parts.time().to_string().as_str(), parts.node()), ("2025-01-01T00:00:00.000Z", 35));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! **Find rows by time.** IDs sort by time, so a range of times is a range of keys.
+//!
+//! ```
+//! use snowmint::{Id, Layout, Timestamp};
+//!
+//! let (from, to): (Timestamp, Timestamp) = ("2025-01-01".parse()?, "2025-02-01".parse()?);
+//! let january = Layout::DEFAULT.bounds(from..to)?; // WHERE id BETWEEN start AND end
+//! assert!(january.contains(&Id::from_u64(132633958809743360)));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -49,6 +64,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! **Leave the choice to the operator.** [`Config`] reads the layout, and a fixed node or a store's URL, from
+//! `SNOWMINT_*` variables or a file. The crate `snowmint-url` opens the store.
+//!
+//! ```no_run
+//! # mod snowmint_url {
+//! #     use snowmint::lease::{FileStore, StoreError};
+//! #     pub fn open(dir: &str) -> Result<FileStore, StoreError> { FileStore::new(dir) }
+//! # }
+//! let ids = snowmint::Config::from_env()?.build_with(snowmint_url::open)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! **Mint millions.** One node has 4,096 IDs a millisecond. Take a block of nodes for more, and
 //! [`fill`](Generator::fill) a slice at a time.
 //!
@@ -62,15 +89,43 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! # Where to look
+//! **Divide the bits your own way.** A [`Layout`] is a preset or a list of fields. One field may be a *tag*, which
+//! is chosen for each ID, such as the shard of its row.
+//!
+//! ```
+//! use snowmint::{Generator, Layout};
+//!
+//! let layout: Layout = "time:41,node:6,seq:8,shard:8,tag=shard".parse()?;
+//! let ids = Generator::builder().layout(layout).build(35)?;
+//! assert_eq!(layout.decode(ids.next_id_tagged(200)?)?.tag(), Some(200));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! **Show it to the outside.** A plain ID tells its time, and its neighbours can be guessed. With the feature
+//! `public`, the database keeps a [`TypedId`], which cannot be mixed up with another kind's, and callers see it
+//! encrypted. The module `public` has the rest.
+//!
+//! ```no_run
+//! # #[cfg(feature = "public")] {
+//! struct Order;
+//! snowmint::public_id!(OrderId for Order, "ord");
+//! snowmint::public::Keys::from_env()?.install()?;
+//!
+//! let key = snowmint::Generator::new(35)?.next_id()?.typed::<Order>();
+//! let shown = OrderId::from(key).to_string(); // such as ord_3HmWc08XpxQ6DzI8NRKjet
+//! assert_eq!(shown.parse::<OrderId>()?.plain(), key);
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Beyond the tour
 //!
 //! | to | use |
 //! |---|---|
-//! | mint | [`Generator`]. [`Local`] and [`Generator::fill`] are faster still. |
-//! | choose settings | [`Builder`] in code; [`Config`] from a file or the environment |
-//! | keep a user's ID apart from an order's | [`TypedId`] |
-//! | write an ID as text | [`Id`]'s methods, such as [`Id::base32`] |
-//! | read an ID's time, or find the IDs of a time range | [`Layout::decode`], [`Layout::bounds`] |
+//! | limit waiting, or ride out a burst | [`Builder`] |
+//! | mint fastest on many threads | [`Local`] |
+//! | write an ID as hex, base58 or other text | [`Id`]'s methods |
+//! | refuse a request's number that no `BIGINT` holds | [`Bigint`] |
 //! | give old rows IDs at their own times | [`Backfill`] |
 //! | mint from anywhere in a program | [`global`] |
 //! | get the same IDs on every run of a test | [`testing`] |
@@ -158,6 +213,7 @@ mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
     // applications.md and integrations.md need other crates, so crates/integration-tests runs them.
+    #[cfg(feature = "public")]
     #[doc = include_str!("../docs/ids.md")]
     struct Ids;
     #[doc = include_str!("../docs/leases.md")]

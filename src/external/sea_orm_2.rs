@@ -26,7 +26,7 @@ fn from_value(value: Value) -> Option<Id> {
     }
 }
 
-/// A row does not tell its column's type, so each that can hold an ID is tried.
+/// SeaORM does not say what type a column has, so this tries each type that can hold an ID.
 fn from_row(row: &QueryResult, column: impl ColIdx) -> Result<Id, TryGetError> {
     match i64::try_get_by(row, column) {
         Ok(number) => Id::try_from(number).map_err(|error| not_an_id("i64", error)),

@@ -10,7 +10,7 @@ impl Generator {
     ///
     /// All tags share the sequence, so a tick has as many IDs as without one. IDs with equal tags increase
     /// strictly, and so do all IDs if the tag is the layout's last field. Where it stands above the sequence, the
-    /// IDs of one tick sort by their tags first.
+    /// IDs of one tick sort by tag before sequence, and ticks stay in order.
     ///
     /// ```
     /// use snowmint::{Generator, Layout, MintErrorKind};
@@ -33,7 +33,8 @@ impl Generator {
             return Err(MintError(Refusal::Tag { value, bits: geometry.tag_bits }));
         }
         loop {
-            // The ID of all ones is never issued. It is a layout's last, so the next call says that none is left.
+            // The tag may turn the last ID of a 64-bit layout into all ones, which is never issued. Asking for
+            // another ID then gives the usual error that the layout has ended.
             match geometry.with_tag(self.next_id()?.to_u64(), value) {
                 u64::MAX => continue,
                 id => return Ok(id.into()),

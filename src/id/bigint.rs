@@ -8,7 +8,7 @@ use crate::{Id, ParseIdError};
 ///
 /// An ID may be 2<sup>63</sup> or more, since some layouts have 64 bits. Such a number in a request would parse,
 /// and fail later, at the database. Take it as a `Bigint`, in `FromStr` or serde, and it is the caller's error: in
-/// axum, `Path(Bigint(id)): Path<Bigint<OrderId>>` answers 400.
+/// axum, `Path(Bigint(id)): Path<Bigint<TypedId<Order>>>` answers 400.
 ///
 /// ```
 /// use snowmint::{Bigint, Id};

@@ -39,8 +39,9 @@ use crate::{Id, Timestamp};
 pub struct Backfill {
     layout: Layout,
     node: u64,
-    /// For each tick that was used, the position to try next. A position counts the node's IDs in order: it is
-    /// the tick, followed by the sequence bits. For a full tick it lies in a later one, which may be full too.
+    /// For each tick that was used, where to look for its next row's ID. That is a *position*: a tick in the high
+    /// bits and a sequence number in the low ones, so adding 1 to a tick's last position gives the next tick's first.
+    /// A full tick's entry thus points at a later tick, whose own entry must be looked up in turn.
     next: HashMap<u64, u64>,
 }
 
@@ -98,7 +99,7 @@ fn id_of(layout: &Layout, node: u64, position: u64) -> Result<Id, LayoutError> {
     id.filter(|id| *id != u64::MAX).map(Id::from).ok_or_else(|| layout.used_up())
 }
 
-/// For a time before an epoch, which is in the year 9999 at the latest.
+/// jiff ends with the year 9999. That is enough, since this is asked only of times before a layout's epoch.
 fn year_of(time: Timestamp) -> i16 {
     let time = jiff::Timestamp::from_millisecond(time.unix_ms() as i64).unwrap_or(jiff::Timestamp::MAX);
     jiff::tz::Offset::UTC.to_datetime(time).year()

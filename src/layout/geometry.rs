@@ -9,7 +9,7 @@
 /// A tag, if there is one, lies anywhere below `time`, and may cut either part of the node in two. Minting
 /// leaves its bits 0, and they are set afterwards.
 ///
-/// Methods take values that fit; `Layout` and the generator's step check them.
+/// These methods check nothing. Their callers, `Layout` and the generator, make sure that each value fits its bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Geometry {
     pub(crate) time_bits: u8,
@@ -75,7 +75,7 @@ impl Geometry {
         (tick << self.time_shift) + upper.open(lower.open(node)) + (seq << self.seq_shift)
     }
 
-    /// The sequence and the tag, the lower one first.
+    /// The two runs of bits below `time` that are not the node's: the sequence and the tag, the lower one first.
     const fn gaps(&self) -> (Gap, Gap) {
         let seq = Gap { shift: self.seq_shift, bits: self.seq_bits };
         let tag = Gap { shift: self.tag_shift, bits: self.tag_bits };

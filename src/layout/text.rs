@@ -43,6 +43,7 @@ impl FromStr for Layout {
     }
 }
 
+/// The items of a layout's text that have been read so far. They are checked as a whole at the end.
 #[derive(Default)]
 struct Draft<'a> {
     preset: Option<&'static Layout>,
@@ -56,7 +57,7 @@ struct Draft<'a> {
 impl<'a> Draft<'a> {
     fn read(&mut self, position: usize, item: &'a str) -> Result<(), Fault> {
         let snippet = Snippet::new(item);
-        // Settings come first here because an epoch may contain a colon.
+        // Look for `=` before `:`, or `epoch=2020-01-01T00:00` would be taken for a field.
         if let Some((key, value)) = item.split_once('=') {
             return self.read_setting(key.trim(), value.trim()).unwrap_or(Err(Fault::BadItem(snippet)));
         }

@@ -1,4 +1,5 @@
-//! Single values that a format hands over inside a map, when it is asked for "whatever is there".
+//! An `Id` or a `Timestamp` may be text or a number, so it is read with `deserialize_any`. Some formats answer that
+//! with a map of one entry in place of the value. This takes the value out.
 
 use core::{fmt, str::FromStr};
 

@@ -19,6 +19,8 @@ BUILT: Path = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug
 CLIENTS: int = 4
 ORDERS_EACH: int = 250
 WINDOW_SECONDS: int = 9
+# The server and the command refuse a SNOWMINT_ variable that is no setting, and the test servers' addresses are such.
+ENVIRONMENT: dict[str, str] = {name: value for name, value in os.environ.items() if not name.startswith("SNOWMINT_")}
 KEY: str = secrets.token_hex(32)
 BASE62: str = string.digits + string.ascii_uppercase + string.ascii_lowercase
 
@@ -60,7 +62,7 @@ def decrypt(public_ids: list[str]) -> dict[str, int]:
 
 
 def snowmint(*arguments: str) -> list[str]:
-    return subprocess.check_output([BUILT / "snowmint", *arguments], text=True).splitlines()
+    return subprocess.check_output([BUILT / "snowmint", *arguments], env=ENVIRONMENT, text=True).splitlines()
 
 
 def metric(address: str, name: str) -> float:
@@ -84,9 +86,7 @@ def check_reports(address: str, an_id: str) -> None:
 def check_servers(database_url: str) -> None:
     lease_url = f"{database_url}{'&' if '?' in database_url else '?'}namespace=orders"
     snowmint("lease", "init", lease_url, "--nodes", "0-1")
-    # The server refuses a SNOWMINT_ variable that is no setting, and the test servers' addresses are such.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("SNOWMINT_")}
-    environment |= {"DATABASE_URL": database_url, "SNOWMINT_LEASE_WINDOW": f"{WINDOW_SECONDS}s", "LISTEN": "127.0.0.1:0"}
+    environment = ENVIRONMENT | {"DATABASE_URL": database_url, "SNOWMINT_LEASE_WINDOW": f"{WINDOW_SECONDS}s", "LISTEN": "127.0.0.1:0"}
     environment |= {"SNOWMINT_PUBLIC_KEYS": KEY}
     for wrong, words in [({"SNOWMINT_LEASE": lease_url}, "unset SNOWMINT_LEASE"), ({"SNOWMINT_PUBLIC_KEYS": ""}, "no default key")]:
         refused = subprocess.run(BUILT / "examples/server", env=environment | wrong, capture_output=True, text=True, timeout=30)

@@ -32,7 +32,7 @@ impl Layout {
     pub const TSID: Self = preset(&[("time", 42), ("node", 10), ("seq", 12)], 1, 1_577_836_800_000);
     /// `js-safe`: `time:41,node:5,seq:7`, in milliseconds since 2024-01-01. Fits a JavaScript number.
     pub const JS_SAFE: Self = preset(&[("time", 41), ("node", 5), ("seq", 7)], 1, 1_704_067_200_000);
-    /// `tiktok`: `time:32,seq:32`, in seconds since 1970. Inferred from public IDs: only the time has a
+    /// `tiktok`: `time:32,seq:32`, in seconds since 1970. Inferred from published IDs: only the time has a
     /// known meaning, and `seq` stands for all other bits.
     pub const TIKTOK: Self = preset(&[("time", 32), ("seq", 32)], 1000, 0);
     /// `linkedin`: `time:42,seq:22`, in milliseconds since 1970. Inferred, as [`TIKTOK`](Self::TIKTOK) is.

@@ -38,9 +38,10 @@ pub(crate) mod store;
 
 pub use self::{
     admin::{
+        assign::assign,
         fence::fence,
         grow::{Growth, grow},
-        init::init,
+        init::{init, init_first_time},
         listing::{Listing, Slot, SlotState, list},
         namespace::Namespace,
     },

@@ -8,8 +8,8 @@ use crate::{
         History,
         label::clean_label,
         record::{
-            Damage, HISTORY_KEYS, HistoryRecord, NamespaceRecord, Quarantine, Reason, SlotRecord,
-            StoredHistory, Tenure, Usage,
+            Damage, HISTORY_KEYS, HistoryRecord, NamespaceRecord, OutliersRecord, Quarantine, Reason,
+            RegionRecord, SlotRecord, StoredHistory, Tenure, Usage,
         },
     },
 };
@@ -89,6 +89,16 @@ fn golden_slots_with_marks_are_read_and_written() {
     for (golden, slot) in cases {
         assert_eq!((SlotRecord::parse(golden), &slot.encode()[..]), (Ok(slot), golden));
     }
+}
+
+#[test]
+fn golden_regions_and_outliers_are_read_and_written() {
+    let (golden, region) =
+        (include_bytes!("golden/region-v1"), RegionRecord { name: "region=1".into(), nodes: 256..=511 });
+    assert_eq!((RegionRecord::parse(golden), &region.encode()[..]), (Ok(region), &golden[..]));
+    let (golden, outliers) =
+        (include_bytes!("golden/outliers-v1"), OutliersRecord { nodes: [1022, 1023].into() });
+    assert_eq!((OutliersRecord::parse(golden), &outliers.encode()[..]), (Ok(outliers), &golden[..]));
 }
 
 #[test]

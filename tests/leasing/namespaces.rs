@@ -116,7 +116,7 @@ fn a_thousand_slots_take_few_calls() {
         work();
         rig.set().calls
     };
-    assert!(calls_of(&|| lease::grow(&rig, &Growth::new().nodes(0..=1023)).unwrap()) <= 6);
+    assert!(calls_of(&|| lease::grow(&rig, &Growth::new().nodes(0..=1023)).unwrap()) <= 7);
     assert!(calls_of(&|| assert_eq!(lease::list(&rig).unwrap().slots().len(), 1024)) <= 3);
     assert!(calls_of(&|| assert!(lease::fence(&rig, ms(0)).is_ok())) <= 20);
 }

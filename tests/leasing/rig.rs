@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     ops::RangeInclusive,
     sync::{Arc, Mutex, MutexGuard},
-    time::{Instant, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use snowmint::{
@@ -30,6 +30,8 @@ pub struct Settings {
     pub history: Option<History>,
     pub clock: Option<ManualClock>,
     pub may_restart_empty: bool,
+    /// In place of the usual 5 s.
+    pub skew: Option<Duration>,
     pub matches_nothing: bool,
     /// A key for which any batch of reads is refused.
     pub denied: Option<&'static str>,
@@ -141,6 +143,10 @@ impl Store for Rig {
         self.call(Call::ManySwaps, deadline, |settings| {
             swaps.iter().map(|swap| settings.swap(swap)).collect()
         })
+    }
+
+    fn default_skew(&self) -> Duration {
+        self.set().skew.unwrap_or(Duration::from_secs(5))
     }
 
     fn may_restart_empty(&self) -> bool {

@@ -201,10 +201,10 @@ fn damaged_records_are_skipped_reported_and_never_overwritten() {
     fs::remove_file(folder.file("slot-3")).unwrap();
     let before = folder.contents();
     for (node, cause) in [
-        (0, "is empty; to restore it, delete"),
+        (0, "is empty; delete it, and then assign"),
         (1, "version 2"),
         (2, "another node"),
-        (3, "is missing; a fence restores it"),
+        (3, "is missing; assign the node again if it was assigned, or else fence"),
     ] {
         let error = Generator::builder().lease(Lease::new(folder.1.clone()).node(node)).unwrap_err();
         assert_eq!((error.kind(), error.retry_after()), (LeaseErrorKind::Damaged, None));

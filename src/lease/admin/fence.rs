@@ -26,7 +26,8 @@ const SLOTS_AT_ONCE: usize = 256;
 /// Each slot's ceiling is raised past anything that a forgotten holder could have reserved: now, plus the
 /// namespace's largest window, plus `skew`. That is the most that any holder's time is ahead of this clock,
 /// including its [`lead`](crate::Stats::lead) after a step back. Live holders lose their slots and stop at
-/// the end of their windows. Missing slots are made anew. A slot that is further ahead keeps its ceiling and label.
+/// the end of their windows. Missing slots are made anew. A slot that is further ahead keeps its ceiling and label,
+/// and an [assigned](crate::lease::assign) one is left as it is. Make any lost assignment again before the fence.
 ///
 /// ```
 /// use snowmint::lease::{self, MemoryStore, Namespace};
@@ -51,12 +52,12 @@ pub fn fence(store: &dyn Store, skew: Duration) -> Result<Timestamp, LeaseError>
         // No earlier quarantine will do, since the restore may have come after it.
         let sign = Sign::new(Reason::Fenced, Timestamp::from_unix_ms(u64::MAX));
         let quarantine = record_history(store, namespace.max_window, skew, Some(sign), &Timestamp::now);
-        let mut fence = Fence { store, namespace: &namespace, length, lowest: u64::MAX, fault: None };
+        let mut fence = Fence { store, namespace: &namespace, length, lowest: None, fault: None };
         for nodes in namespace.slots().collect::<Vec<_>>().chunks(SLOTS_AT_ONCE) {
             let mut left = nodes.to_vec();
             until_settled("slot", || fence.raise(&mut left).map(|()| left.is_empty()))?;
         }
-        let opens = Timestamp::from_unix_ms(namespace.layout.geometry.start_ms(fence.lowest));
+        let opens = Timestamp::from_unix_ms(namespace.layout.geometry.start_ms(fence.lowest.unwrap_or(0)));
         fence
             .fault
             .map_or(quarantine, Err)
@@ -69,7 +70,7 @@ struct Fence<'a> {
     namespace: &'a NamespaceRecord,
     length: Duration,
     /// The lowest ceiling that was written.
-    lowest: u64,
+    lowest: Option<u64>,
     /// The error of the first slot that could not be fenced.
     fault: Option<LeaseError>,
 }
@@ -90,19 +91,22 @@ impl Fence<'_> {
             let raised = match SlotRecord::read(expected.as_deref(), fingerprint, node) {
                 Ok(SlotRecord { usage: Usage::Assigned { .. }, .. }) => continue,
                 // The label tells who put the slot so far ahead.
-                Ok(record) if record.reserved() > fenced => Ok((record.reserved(), record.label)),
-                Ok(_) | Err(Damage::Missing) => Ok((fenced, "fence".into())),
+                Ok(record) if record.reserved() > fenced => {
+                    Ok((record.reserved(), record.label, record.since))
+                }
+                Ok(_) | Err(Damage::Missing) => Ok((fenced, "fence".into(), None)),
                 Err(damage) => Err(damage.in_slot(node)),
             };
-            let Some((ceiling, label)) = self.unless_faulty(raised) else { continue };
-            let record = SlotRecord { label, ..SlotRecord::free(fingerprint, node, ceiling, os_random()?) };
+            let Some((ceiling, label, since)) = self.unless_faulty(raised) else { continue };
+            let record =
+                SlotRecord { label, since, ..SlotRecord::free(fingerprint, node, ceiling, os_random()?) };
             writes.push(SlotWrite { node, expected, new: record.encode() });
             ceilings.push(ceiling);
         }
         for ((write, ceiling), matched) in writes.iter().zip(ceilings).zip(write_slots(self.store, &writes)?)
         {
             match self.unless_faulty(matched) {
-                Some(true) => self.lowest = self.lowest.min(ceiling),
+                Some(true) => self.lowest = Some(self.lowest.map_or(ceiling, |lowest| lowest.min(ceiling))),
                 Some(false) => nodes.push(write.node),
                 None => {}
             }
@@ -123,7 +127,7 @@ pub(super) fn fenced_ceiling(store: &dyn Store, namespace: &NamespaceRecord) -> 
     Ok(quarantine.map_or(0, |quarantine| ceiling_past(quarantine.until, namespace)))
 }
 
-fn ceiling_past(time: Timestamp, namespace: &NamespaceRecord) -> u64 {
+pub(super) fn ceiling_past(time: Timestamp, namespace: &NamespaceRecord) -> u64 {
     let geometry = namespace.layout.geometry;
     geometry.tick_at(time.unix_ms()).unwrap_or(0).min(geometry.last_tick()) + 1
 }

@@ -6,11 +6,12 @@ use super::{
     fence::fenced_ceiling,
     init::create_slots,
     namespace::{checked, covers, read_namespace_and_bytes},
+    region::{Nodes, check_in_region},
 };
 use crate::lease::{
     LeaseError, Store,
-    calls::{off_thread, os_random, swap, until_settled},
-    record::{NAMESPACE_KEY, NamespaceRecord, ORIGINAL_KEY},
+    calls::{off_thread, os_random, persist, swap, until_settled},
+    record::{NAMESPACE_KEY, NamespaceRecord, ORIGINAL_KEY, OUTLIERS_KEY, OutliersRecord},
 };
 
 /// The new size of a namespace, for [`grow`]. What is not set stays as it is.
@@ -28,7 +29,7 @@ use crate::lease::{
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use = "a namespace is enlarged by `grow`"]
 pub struct Growth {
-    nodes: Option<RangeInclusive<u64>>,
+    nodes: Option<Nodes>,
     max_window: Option<Duration>,
 }
 
@@ -38,9 +39,27 @@ impl Growth {
         Self::default()
     }
 
-    /// The new range of nodes, which must include the present one. No fixed node may still run in it.
+    /// The new range of nodes, which must include the present one. Nothing else may mint on the added ones,
+    /// unless they are [assigned](crate::lease::assign).
     pub fn nodes(mut self, nodes: RangeInclusive<u64>) -> Self {
-        self.nodes = Some(nodes);
+        self.nodes = Some(Nodes::Range(nodes));
+        self
+    }
+
+    /// In place of [`nodes`](Self::nodes): a whole [region](crate::lease::Namespace::region), which the namespace
+    /// then never leaves.
+    ///
+    /// ```
+    /// use snowmint::lease::{self, Growth, MemoryStore, Namespace};
+    ///
+    /// let store = MemoryStore::new();
+    /// lease::init(&store, &Namespace::new(snowmint::Layout::DEFAULT).nodes(32..=39))?;
+    /// lease::grow(&store, &Growth::new().region(&[("datacenter", 1)]))?;
+    /// assert_eq!(lease::list(&store)?.nodes(), 32..=63);
+    /// # Ok::<(), snowmint::lease::LeaseError>(())
+    /// ```
+    pub fn region(mut self, fields: &[(&str, u64)]) -> Self {
+        self.nodes = Some(Nodes::of_fields(fields));
         self
     }
 
@@ -55,7 +74,7 @@ impl Growth {
     }
 
     fn applied_to(&self, old: &NamespaceRecord) -> Result<NamespaceRecord, LeaseError> {
-        let nodes = self.nodes.clone().unwrap_or(old.nodes.clone());
+        let nodes = self.nodes.as_ref().map_or(Ok(old.nodes.clone()), |nodes| nodes.range(&old.layout))?;
         // The record holds whole milliseconds.
         let whole_ms =
             |window: Duration| window - Duration::from_nanos((window.subsec_nanos() % 1_000_000).into());
@@ -96,20 +115,22 @@ impl Growth {
 ///
 /// # Errors
 ///
-/// If anything would shrink or is past its limit, the namespace is missing or damaged, or the store fails.
+/// If anything would shrink or is past its limit or region, the namespace is missing or damaged, or the store fails.
 pub fn grow(store: &dyn Store, growth: &Growth) -> Result<(), LeaseError> {
     off_thread(|| {
         until_settled(NAMESPACE_KEY, || {
             let (old, bytes) = read_namespace_and_bytes(store)?;
             let new = growth.applied_to(&old)?;
             if new == old {
-                return Ok(true);
+                return growth
+                    .nodes
+                    .iter()
+                    .try_for_each(|nodes| nodes.record(store, &old.layout))
+                    .map(|()| true);
             }
-            if new.max_window > old.max_window && store.may_restart_empty() {
-                return Err(LeaseError::settings(
-                    "the largest window cannot grow on a store that may restart empty: a program with the old \
-                     settings could create the namespace again, and new holders would not wait long enough",
-                ));
+            check_in_region(store, &new.nodes)?;
+            if store.may_restart_empty() {
+                check_survives_a_wipe(store, &old, &new)?;
             }
             swap(store, ORIGINAL_KEY, None, &bytes)?;
             // Slots first, so that nobody who reads the new range finds one missing.
@@ -118,5 +139,25 @@ pub fn grow(store: &dyn Store, growth: &Growth) -> Result<(), LeaseError> {
             let new = NamespaceRecord { nonce: os_random()?, ..new };
             swap(store, NAMESPACE_KEY, Some(&bytes), &new.encode()).map(|_| false)
         })
+    })
+}
+
+fn check_survives_a_wipe(
+    store: &dyn Store,
+    old: &NamespaceRecord,
+    new: &NamespaceRecord,
+) -> Result<(), LeaseError> {
+    if new.max_window > old.max_window {
+        return Err(LeaseError::settings(
+            "the largest window cannot grow on a store that may restart empty: a program with the old settings could \
+             create the namespace again, and new holders would not wait long enough",
+        ));
+    }
+    let found = persist(|deadline| store.get(OUTLIERS_KEY, deadline))?;
+    OutliersRecord::read(found.as_deref())?.outside(old).find(|node| new.nodes.contains(node)).map_or(Ok(()), |node| {
+        Err(LeaseError::settings(format_args!(
+            "the range must leave out node {node}, which is assigned: this store may restart empty, which would put \
+             that node in the pool"
+        )))
     })
 }

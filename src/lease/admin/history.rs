@@ -6,16 +6,27 @@ use super::batches::read_keys;
 use crate::{
     Timestamp,
     lease::{
-        LeaseError, Store,
+        History, LeaseError, Store,
         calls::{NO_RECORD, latest_time, os_random, persist, swap, until_settled},
         protocol::quarantine::Sign,
         record::{HISTORY_KEY, HISTORY_KEYS, Quarantine, StoredHistory},
     },
 };
 
-pub(super) fn read_history(store: &dyn Store) -> Result<StoredHistory, LeaseError> {
+fn read_history(store: &dyn Store) -> Result<StoredHistory, LeaseError> {
     let mut found = read_keys(store, &HISTORY_KEYS)?;
     StoredHistory::read(found.remove(0)?, found.remove(0)?)
+}
+
+/// Whether the namespace records a history that this account cannot see, so that a loss would not show.
+pub(super) fn is_history_hidden(store: &dyn Store) -> Result<bool, LeaseError> {
+    Ok(read_history(store)?.record().is_hidden_from(&current_history(store)?))
+}
+
+fn current_history(store: &dyn Store) -> Result<History, LeaseError> {
+    let (_, current) =
+        persist(|deadline| store.swap_with_history(HISTORY_KEY, Some(NO_RECORD), NO_RECORD, deadline))?;
+    Ok(current.unwrap_or_default())
 }
 
 /// Stores the store's present history, and returns the latest quarantine. It begins one if the history has
@@ -30,9 +41,7 @@ pub(super) fn record_history(
     let mut latest = None;
     until_settled(HISTORY_KEY, || {
         let stored = read_history(store)?;
-        let (_, current) =
-            persist(|deadline| store.swap_with_history(HISTORY_KEY, Some(NO_RECORD), NO_RECORD, deadline))?;
-        let (record, current) = (stored.record(), current.unwrap_or_default());
+        let (record, current) = (stored.record(), current_history(store)?);
         let next = match record.loss_to_report(&current, sign, max_window) {
             Some(loss) => record.after_loss(
                 &current,

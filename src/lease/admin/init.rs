@@ -20,8 +20,8 @@ use crate::{
 /// Creates a namespace and a free slot for each of its nodes. See [`Namespace`] for an example.
 ///
 /// It may be run again, or by many at once, and also with the old settings after a [`grow`](crate::lease::grow).
-/// It writes nothing to a complete namespace. On a store that [may restart empty](Store::may_restart_empty), the
-/// first holders wait for the largest window and the skew.
+/// It changes no slot that exists. On a store that [may restart empty](Store::may_restart_empty), a new namespace
+/// may replace a lost one, so its first holders wait for the largest window and the skew; see [`init_first_time`].
 ///
 /// # Errors
 ///
@@ -30,6 +30,45 @@ use crate::{
 pub fn init(store: &dyn Store, namespace: &Namespace) -> Result<(), LeaseError> {
     let creation = Creation { skew: store.default_skew(), may_follow_loss: store.may_restart_empty() };
     off_thread(|| initialise(store, namespace, creation, &Timestamp::now))
+}
+
+/// Like [`init`], but states that nothing has ever minted these IDs, so holders start at once on any store.
+///
+/// Run it by hand, once. After a wipe it would let new holders repeat the IDs of those that still run. That is why
+/// it fails if the namespace exists: a start-up script that calls it breaks at its second run, and not at a wipe.
+///
+/// ```
+/// use snowmint::lease::{self, MemoryStore, Namespace};
+///
+/// let (store, namespace) = (MemoryStore::new(), Namespace::new(snowmint::Layout::DEFAULT));
+/// lease::init_first_time(&store, &namespace)?;
+/// assert!(lease::init_first_time(&store, &namespace).is_err());
+/// # Ok::<(), snowmint::lease::LeaseError>(())
+/// ```
+///
+/// # Errors
+///
+/// If the namespace exists, even in part, and as for [`init`].
+pub fn init_first_time(store: &dyn Store, namespace: &Namespace) -> Result<(), LeaseError> {
+    off_thread(|| {
+        let first = namespace.first_record()?;
+        let bytes = first.encode();
+        until_settled(NAMESPACE_KEY, || match find_namespace(store)? {
+            // A swap of ours has landed, though its reply was lost.
+            Some((_, found)) if found == bytes => Ok(true),
+            Some(_) => Err(LeaseError::settings(
+                "the namespace exists, so this is not its first time; a plain initialisation is safe to run again",
+            )),
+            None => {
+                check_is_meant(store)?;
+                record_history(store, first.max_window, store.default_skew(), None, &Timestamp::now)?;
+                swap(store, NAMESPACE_KEY, None, &bytes)
+            }
+        })?;
+        finish(store, first, &bytes)
+    })?;
+    // This confirms the result and stores the region. If the store was wiped meanwhile, it begins a quarantine.
+    init(store, namespace)
 }
 
 /// How a namespace is created, if it has to be.
@@ -63,15 +102,21 @@ pub(crate) fn initialise(
             let original = found.and_then(|bytes| NamespaceRecord::parse(&bytes).ok()).ok_or(mismatch)?;
             namespace.check_against(&record, &original)
         })?;
-        if !record.complete {
-            record_history(record.max_window)?;
-            create_slots(store, &record, record.slots(), 0)?;
-            let complete = NamespaceRecord { complete: true, nonce: os_random()?, ..record };
-            swap(store, NAMESPACE_KEY, Some(&bytes), &complete.encode())?;
+        namespace.nodes.iter().try_for_each(|nodes| nodes.record(store, &namespace.layout))?;
+        // Done once a read shows it complete, so that a lease taken next finds it too.
+        if record.complete {
+            return Ok(true);
         }
-        // Done once a read shows it, so that a lease taken next finds it too.
-        Ok(record.complete)
+        record_history(record.max_window)?;
+        finish(store, record, &bytes).map(|()| false)
     })
+}
+
+/// Creates the slots of a namespace whose record is stored as `bytes`, and marks it as complete.
+fn finish(store: &dyn Store, record: NamespaceRecord, bytes: &[u8]) -> Result<(), LeaseError> {
+    create_slots(store, &record, record.slots(), 0)?;
+    let complete = NamespaceRecord { complete: true, nonce: os_random()?, ..record };
+    swap(store, NAMESPACE_KEY, Some(bytes), &complete.encode()).map(drop)
 }
 
 /// Refuses to create a namespace beside others when its name was probably just left out.

@@ -1,5 +1,6 @@
-//! What an operator does to a namespace: create, enlarge, fence and list it.
+//! What an operator does to a namespace: create, enlarge, fence and list it, and assign its nodes.
 
+pub(super) mod assign;
 mod batches;
 pub(super) mod fence;
 pub(super) mod grow;
@@ -7,3 +8,4 @@ mod history;
 pub(crate) mod init;
 pub(super) mod listing;
 pub(super) mod namespace;
+mod region;

@@ -2,6 +2,7 @@
 
 use std::{ops::RangeInclusive, time::Duration};
 
+use super::region::Nodes;
 use crate::Layout;
 use crate::lease::{
     LeaseError, LeaseErrorKind, Store,
@@ -29,7 +30,7 @@ const DEFAULT_SLOTS: u64 = 1024;
 #[must_use = "a namespace is created by `init`"]
 pub struct Namespace {
     pub(crate) layout: Layout,
-    nodes: Option<RangeInclusive<u64>>,
+    pub(super) nodes: Option<Nodes>,
     block: Option<u64>,
     max_window: Option<Duration>,
 }
@@ -43,7 +44,25 @@ impl Namespace {
     /// The numbers to lease, for 65,536 slots at most. Others stay free for fixed nodes.
     /// Default: the layout's, for up to 1,024 slots.
     pub fn nodes(mut self, nodes: RangeInclusive<u64>) -> Self {
-        self.nodes = Some(nodes);
+        self.nodes = Some(Nodes::Range(nodes));
+        self
+    }
+
+    /// In place of [`nodes`](Self::nodes): all that have these values in the layout's leading node fields. The
+    /// namespace can then neither grow into another region nor assign its nodes, so each may have its own store.
+    ///
+    /// ```
+    /// use snowmint::lease::{self, Growth, MemoryStore, Namespace};
+    ///
+    /// let store = MemoryStore::new();
+    /// let layout = "time:41,region:2,host:8,seq:12".parse()?;
+    /// lease::init(&store, &Namespace::new(layout).region(&[("region", 1)]))?;
+    /// assert_eq!(lease::list(&store)?.nodes(), 256..=511);
+    /// assert!(lease::grow(&store, &Growth::new().nodes(256..=512)).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn region(mut self, fields: &[(&str, u64)]) -> Self {
+        self.nodes = Some(Nodes::of_fields(fields));
         self
     }
 
@@ -81,8 +100,8 @@ impl Namespace {
                 layout.max_node() + 1
             )));
         }
-        let nodes =
-            self.nodes.clone().unwrap_or(0..=layout.max_node().min(block.saturating_mul(DEFAULT_SLOTS) - 1));
+        let default_nodes = 0..=layout.max_node().min(block.saturating_mul(DEFAULT_SLOTS) - 1);
+        let nodes = self.nodes.as_ref().map_or(Ok(default_nodes), |nodes| nodes.range(&layout))?;
         let max_window = self.max_window.unwrap_or(DEFAULT_MAX_WINDOW.max(shortest_window(&layout)));
         checked(NamespaceRecord { layout, nodes, block, max_window, complete: false, nonce: os_random()? })
     }
@@ -96,10 +115,12 @@ impl Namespace {
     ) -> Result<(), LeaseError> {
         check_layout(&self.layout, &stored.layout)?;
         let windows = original.max_window.as_millis()..=stored.max_window.as_millis();
-        if self
-            .nodes
-            .as_ref()
-            .is_none_or(|nodes| covers(nodes, &original.nodes) && covers(&stored.nodes, nodes))
+        let has_nodes = match &self.nodes {
+            None => true,
+            Some(Nodes::Range(nodes)) => covers(nodes, &original.nodes) && covers(&stored.nodes, nodes),
+            Some(region) => region.range(&self.layout)? == stored.nodes,
+        };
+        if has_nodes
             && self.max_window.is_none_or(|window| windows.contains(&window.as_millis()))
             && self.block.is_none_or(|block| block == stored.block)
         {
@@ -107,7 +128,7 @@ impl Namespace {
         }
         Err(LeaseError::settings(format_args!(
             "the namespace exists with nodes {} to {}, {} to a slot, and a largest window of {:?}; give the same \
-             settings, or grow it first",
+             settings, or grow it first, into nodes that nothing else uses",
             stored.nodes.start(),
             stored.nodes.end(),
             stored.block,
@@ -152,7 +173,8 @@ pub(crate) fn check_layout(asked: &Layout, stored: &Layout) -> Result<(), LeaseE
     }
     Err(LeaseError::settings(format_args!(
         "the layout {asked} differs from the namespace's, {stored}; use that one, since IDs of two \
-         layouts can be equal even on different nodes or in different namespaces"
+         layouts can be equal even on different nodes or in different namespaces. To change it, follow \
+         \"Change a layout or epoch\" in docs/deploy.md"
     )))
 }
 
@@ -161,7 +183,8 @@ pub(super) fn find_namespace(store: &dyn Store) -> Result<Option<(NamespaceRecor
     let Some(bytes) = persist(|deadline| store.get(NAMESPACE_KEY, deadline))? else {
         return Ok(None);
     };
-    let repair = "delete it and initialise the namespace with the same settings, which keeps the slots";
+    let repair =
+        "delete it and initialise the namespace with the settings that it had last, which keeps the slots";
     let record =
         NamespaceRecord::parse(&bytes).map_err(|damage| damage.error("the namespace record", repair))?;
     Ok(Some((record, bytes)))
@@ -182,7 +205,7 @@ pub(super) fn read_namespace_and_bytes(store: &dyn Store) -> Result<(NamespaceRe
             ),
             None => {
                 "the store has no namespace; check its address. If these IDs are new, initialise one; if \
-                     it was lost, initialise it and fence it before any process starts"
+                     it was lost, initialise it, make its assignments again and fence it before any process starts"
                     .into()
             }
         },

@@ -5,6 +5,8 @@
 
 mod history;
 mod namespace;
+mod outliers;
+mod region;
 mod slot;
 
 use std::{fmt, str::FromStr};
@@ -12,6 +14,8 @@ use std::{fmt, str::FromStr};
 pub(crate) use self::{
     history::{FENCE_KEY, HISTORY_KEY, HISTORY_KEYS, HistoryRecord, Quarantine, Reason, StoredHistory},
     namespace::{MOST_SLOTS, NAMESPACE_KEY, NamespaceRecord, ORIGINAL_KEY},
+    outliers::{MOST_OUTLIERS, OUTLIERS_KEY, OutliersRecord},
+    region::{REGION_KEY, RegionRecord},
     slot::{SlotRecord, Tenure, Usage, slot_key},
 };
 use super::error::{LeaseError, LeaseErrorKind};
@@ -35,11 +39,8 @@ impl Damage {
     }
 
     pub(crate) fn in_slot(self, node: u64) -> LeaseError {
-        let repair = match self {
-            Self::Missing => "a fence restores it",
-            _ => "to restore it, delete the record and fence the namespace",
-        };
-        let repair = format!("{repair}, and if the node was assigned, assign it again before the fence ends");
+        let delete = if self == Self::Missing { "" } else { "delete it, and then " };
+        let repair = format!("{delete}assign the node again if it was assigned, or else fence the namespace");
         self.error(format_args!("the record of node {node}"), &repair)
     }
 }

@@ -69,6 +69,14 @@ impl SlotRecord {
         }
     }
 
+    /// The tick from which the one in the label may mint, or 0 if the record does not say.
+    pub(crate) fn first_tick(&self) -> u64 {
+        match self.usage {
+            Usage::Assigned { inherited } => inherited,
+            _ => self.tenure().map_or(0, |tenure| tenure.inherited),
+        }
+    }
+
     pub(crate) fn encode(&self) -> Vec<u8> {
         let Self { fingerprint, node, ceiling, usage, nonce, label, since } = self;
         let mut marks = String::new();

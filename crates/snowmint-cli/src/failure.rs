@@ -15,10 +15,10 @@ use crate::secrets;
 
 // Someone will follow a hint to the letter, so each says under which condition it repeats no ID.
 pub const CREATE: &str = "check the URL first, since a second namespace on the same nodes repeats IDs. Only if \
-    nothing has minted these IDs yet, create one with `snowmint lease init`; if the store was wiped, run \
-    `snowmint lease fence` right after that";
-pub const REPAIR: &str = "`snowmint lease fence` makes a missing slot anew, and `snowmint lease init` a missing \
-    namespace record, given the settings that it had last";
+    nothing has minted these IDs yet, create one with `snowmint lease init`. If the store was wiped, keep processes \
+    from it until you have run that with the latest settings, each `snowmint lease assign`, and `snowmint lease fence`";
+pub const REPAIR: &str = "a missing slot is made anew by `snowmint lease assign` if it was assigned, and only otherwise \
+    by `snowmint lease fence`; a missing namespace record by `snowmint lease init`, given the settings that it had last";
 const WAIT: &str = "--lease-wait waits longer, and `snowmint lease list` shows who holds each node. If all are held, \
     `snowmint lease grow` adds nodes, which nothing else may use";
 

@@ -1,6 +1,6 @@
 //! Option values as people type them.
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::time::Duration;
 
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
     if text.trim() == "0" {
@@ -20,13 +20,5 @@ pub fn delimiter(text: &str) -> Result<u8, &'static str> {
         b"tab" | b"\\t" => Ok(b'\t'),
         [byte] if !matches!(byte, b'"' | b'\n' | b'\r') => Ok(*byte),
         _ => Err("give one ASCII character other than a quote, or the word tab"),
-    }
-}
-
-pub fn node_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    match (first.trim().parse(), last.trim().parse()) {
-        (Ok(first), Ok(last)) => Ok(first..=last),
-        _ => Err("give the first and last node number, such as 0-63"),
     }
 }

@@ -1,6 +1,6 @@
 //! The arguments of `layout` and `lease`.
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::{ops::RangeInclusive, str::FromStr, time::Duration};
 
 use clap::{Args, Subcommand};
 use snowmint::Layout;
@@ -20,7 +20,7 @@ Examples:
 pub struct LayoutArgs {
     #[arg(help = format!("{LAYOUT_HELP} [default: SNOWMINT_LAYOUT, or default]"))]
     pub layout: Option<Layout>,
-    /// Print snowmint_time(id), snowmint_node(id) and snowmint_first_id(time) for this database
+    /// Print snowmint_time(id), snowmint_node(id), snowmint_tag(id) and snowmint_first_id(time) for this database
     #[arg(long, value_name = "DATABASE", value_enum, ignore_case = true)]
     pub sql: Option<Database>,
     // Never from SNOWMINT_NODE, which is some process's own node.
@@ -42,21 +42,42 @@ pub enum Lease {
 Examples:
   snowmint lease init file:/var/lib/snowmint
   snowmint lease init etcd://localhost:2379/orders --layout tsid --nodes 0-63
-  snowmint lease init file:/var/lib/pipeline --block 8")]
+  snowmint lease init file:/var/lib/pipeline --block 8
+  snowmint lease init etcd://localhost:2379/orders --layout time:41,region:2,host:8,seq:12 --nodes region=1")]
     Init {
         #[command(flatten)]
         store: StoreUrl,
         #[arg(long, help = format!("{LAYOUT_HELP} [default: SNOWMINT_LAYOUT, or default]"))]
         layout: Option<String>,
-        /// The node numbers to lease [default: the layout's, for up to 1,024 holders]
-        #[arg(long, value_name = "A-B", value_parser = values::node_range)]
-        nodes: Option<RangeInclusive<u64>>,
+        /// The node numbers to lease: a range such as 0-63, or all with a leading field such as region=1
+        /// [default: the layout's, for up to 1,024 holders]
+        #[arg(long)]
+        nodes: Option<Nodes>,
         /// The largest window that a holder may use [default: 60s, or 10 ticks if longer]
         #[arg(long, value_name = "DURATION", value_parser = values::duration)]
         max_window: Option<Duration>,
         /// Give each holder this many node numbers, a power of two [default: 1]
         #[arg(long, value_name = "COUNT", allow_negative_numbers = true, value_parser = values::count)]
         block: Option<u64>,
+        /// State that nothing has ever minted these IDs, so that holders on Redis start at once. Fails if the
+        /// namespace exists. Never put it in a script: after a wipe it would let IDs repeat
+        #[arg(long)]
+        first_time: bool,
+    },
+    /// Take a node out of the pool for good, for a database or a backfill. Safe to run again
+    #[command(after_help = "\
+Examples:
+  snowmint lease assign file:/var/lib/snowmint --node 1023 --label postgres")]
+    Assign {
+        #[command(flatten)]
+        store: StoreUrl,
+        // Never from SNOWMINT_NODE, which is some process's own node.
+        /// A number, or fields such as datacenter=31,worker=31. It may lie outside the namespace's range
+        #[arg(long, allow_negative_numbers = true)]
+        node: String,
+        /// What the node is for. Another label cannot have the same node
+        #[arg(long, value_name = "TEXT")]
+        label: String,
     },
     /// Add nodes to a namespace, or raise its largest window, while its holders run
     #[command(after_help = "\
@@ -66,14 +87,15 @@ Examples:
     Grow {
         #[command(flatten)]
         store: StoreUrl,
-        /// The new range, which must include the present one. No fixed node may lie in it
-        #[arg(long, value_name = "A-B", value_parser = values::node_range)]
-        nodes: Option<RangeInclusive<u64>>,
+        /// The new range or region, which must include the present one. Nothing else may mint on the added
+        /// nodes, unless they are assigned
+        #[arg(long)]
+        nodes: Option<Nodes>,
         /// The new largest window
         #[arg(long, value_name = "DURATION", value_parser = values::duration)]
         max_window: Option<Duration>,
     },
-    /// Show who holds which node
+    /// Show who holds which node, and since when
     #[command(after_help = "\
 Examples:
   snowmint lease list file:/var/lib/snowmint --json")]
@@ -84,7 +106,8 @@ Examples:
         #[arg(long)]
         json: bool,
     },
-    /// After restoring the store from a backup: stop all minting until forgotten leases have run out
+    /// After restoring the store from a backup: stop all minting until forgotten leases have run out.
+    /// Make any lost assignment again first
     #[command(after_help = "\
 Examples:
   snowmint lease fence file:/var/lib/snowmint --skew 10s")]
@@ -103,4 +126,28 @@ pub struct StoreUrl {
     /// With their cargo features, also mysql://USER@HOST:PORT/DB, redis://HOST:PORT/DB and
     /// k8s://KUBE_NAMESPACE/NAMESPACE [default: SNOWMINT_LEASE]
     pub url: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Nodes {
+    Range(RangeInclusive<u64>),
+    /// Values of the leading node fields.
+    Region(Vec<(String, u64)>),
+}
+
+impl FromStr for Nodes {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let field = |item: &str| {
+            let (name, value) = item.split_once('=')?;
+            Some((name.trim().to_owned(), value.trim().parse().ok()?))
+        };
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        match (first.trim().parse(), last.trim().parse()) {
+            (Ok(first), Ok(last)) => Some(Self::Range(first..=last)),
+            _ => text.split(',').map(field).collect::<Option<_>>().map(Self::Region),
+        }
+        .ok_or("give the first and last node number, such as 0-63, or a leading field, such as region=1")
+    }
 }

@@ -3,7 +3,7 @@
 use std::{
     process,
     sync::{
-        Arc, OnceLock,
+        OnceLock,
         atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
     },
     thread,
@@ -11,23 +11,17 @@ use std::{
 };
 
 use gethostname::gethostname;
-use snowmint::{
-    Config, Generator,
-    lease::{self, Store},
-};
+use snowmint::{Config, Generator};
 
 use super::print_ids;
 use crate::{
     args::Mint,
     failure::{Failure, tell},
-    lease::warn_if_closed,
     stores,
 };
 
 /// After an interrupt, how long a blocked write may hold up the exit.
 const LAST_WRITE: Duration = Duration::from_millis(200);
-/// After this, it is worth finding out why there is no node yet.
-const SLOW_START: Duration = Duration::from_secs(1);
 /// How often a long run looks for lost writes.
 const REPORT_EVERY: Duration = Duration::from_millis(200);
 
@@ -38,18 +32,12 @@ pub fn was_interrupted() -> bool {
 }
 
 pub fn run(args: &Mint, config: &Config, url: &str) -> Result<(), Failure> {
-    let store: Arc<dyn Store> = stores::open(url)?.into();
     let label = format!("{} pid {}", gethostname().display(), process::id());
-    let lease = config.lease(store.clone())?.label(label);
+    let lease = config
+        .lease(stores::open(url)?)?
+        .label(label)
+        .on_wait(|why, until| tell("warning", format_args!("waiting for a node until {until}: {why}")));
     let held = release_on_signal()?;
-    thread::spawn(move || {
-        thread::sleep(SLOW_START);
-        if held.get().is_none()
-            && let Ok(listing) = lease::list(&store)
-        {
-            warn_if_closed(&listing);
-        }
-    });
     let ids = config.builder().lease(lease).map_err(stores::failure_at(url))?;
     let ids = held.get_or_init(|| ids);
     if let Some(trouble) = ids.stats().lease_error() {

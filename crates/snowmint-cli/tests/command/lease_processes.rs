@@ -18,15 +18,15 @@ use crate::{
 };
 
 /// Two IDs a millisecond, so that any overlap between two holders collides.
-const LAYOUT: &str = "time:41,node:2,seq:1";
+pub const LAYOUT: &str = "time:41,node:2,seq:1";
 
-struct Site(tempfile::TempDir);
+pub struct Site(pub tempfile::TempDir);
 
 /// Killed on drop, so that a failed test leaves nothing running.
-struct Minter(Child, PathBuf);
+pub struct Minter(Child, PathBuf);
 
 impl Site {
-    fn new(nodes: &str) -> Self {
+    pub fn new(nodes: &str) -> Self {
         let site = Self(tempfile::tempdir().unwrap());
         site.run(&format!("lease init --layout {LAYOUT} --nodes {nodes}")).ok();
         site
@@ -38,7 +38,7 @@ impl Site {
         command
     }
 
-    fn run(&self, line: &str) -> Ran {
+    pub fn run(&self, line: &str) -> Ran {
         feed(&mut self.command(line), b"")
     }
 
@@ -49,12 +49,12 @@ impl Site {
         feed(&mut command, b"")
     }
 
-    fn slot(&self, node: usize) -> serde_json::Value {
-        json_lines(&self.run("lease list --json").ok()).swap_remove(node)
+    pub fn slot(&self, node: usize) -> serde_json::Value {
+        json_lines(&self.run("lease list --json").out).swap_remove(node)
     }
 
     /// Returns once it has printed something.
-    fn start(&self, options: &str) -> Minter {
+    pub fn start(&self, options: &str) -> Minter {
         let mut command = self.command(&format!("mint -n 1000000000 {options}"));
         let (file, path) = tempfile::NamedTempFile::new_in(&self.0).unwrap().keep().unwrap();
         let errors = File::create(path.with_extension("err")).unwrap();
@@ -185,8 +185,9 @@ fn a_crash_and_a_restart_on_a_clock_half_a_second_back_waits_and_mints() {
     let mut crashed = site.start("");
     crashed.signal("KILL");
     crashed.0.wait().unwrap();
-    let after = numbers(&site.run_with_clock(-0.5, "mint -n 10").ok());
-    assert!(crashed.ids().last().unwrap() < &after[0]);
+    let after = site.run_with_clock(-0.5, "mint -n 10");
+    assert!(after.code == 0 && after.err.contains("warning: waiting for a node until"), "{after:?}");
+    assert!(crashed.ids().last().unwrap() < &numbers(&after.out)[0]);
 }
 
 #[test]
@@ -219,10 +220,12 @@ fn faults_of_the_namespace_say_what_to_do() {
     site.run("lease init").fails(2, &["differs"]);
     assert_eq!(
         site.run("lease list --json").ok().lines().next(),
-        Some(r#"{"node":0,"state":"free","ceiling":null,"ceiling_unix_ms":null,"note":""}"#)
+        Some(
+            r#"{"node":0,"state":"free","ceiling":null,"ceiling_unix_ms":null,"note":"","since":null,"since_unix_ms":null}"#
+        )
     );
     assert!(site.run("lease fence --skew 1s").ok().starts_with("fenced: minting resumes at 20"));
-    site.run("mint --lease-window 100ms").fails(1, &["2 ahead"]);
+    site.run("mint --lease-wait 0").fails(1, &["fenced"]);
     fs::write(site.0.path().join("leases/slot-1"), "").unwrap();
     let listed = site.run("lease list");
     assert!(
@@ -244,6 +247,7 @@ fn a_full_or_read_only_disk_is_named() {
             "mount -t tmpfs -o size=64k none $0 && $1 lease init file:$0 --nodes 0-0 >&2 && {{ {fault}; $1 mint --lease file:$0; }}"
         );
         let mut command = Command::new("unshare");
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command.args(["-rm", "sh", "-c", &script]).arg(dir.path()).arg(env!("CARGO_BIN_EXE_snowmint"));
         let output = command.output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
@@ -275,7 +279,7 @@ fn a_lost_write_is_reported_and_new_holders_are_told_how_long_to_wait() {
     let mut waiting = site.command("mint").spawn().unwrap();
     let warning = BufReader::new(waiting.stderr.take().unwrap()).lines().next();
     drop(Minter(waiting, PathBuf::new()));
-    assert!(warning.unwrap().unwrap().contains("new holders wait until 20"));
+    assert!(warning.unwrap().unwrap().contains("waiting for a node until 20"));
     holder.await_more_than(holder.ids().len());
     holder.signal("TERM");
     holder.0.wait().unwrap();

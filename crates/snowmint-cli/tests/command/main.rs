@@ -8,6 +8,8 @@ mod commands;
 mod faketime;
 mod json;
 #[cfg(unix)]
+mod lease_admin;
+#[cfg(unix)]
 mod lease_processes;
 mod lists;
 mod manual;

@@ -6,6 +6,8 @@ mod commands;
 #[cfg(unix)]
 #[path = "../../../../tests/support/faketime.rs"]
 mod faketime;
+#[cfg(unix)]
+mod guides;
 mod json;
 #[cfg(unix)]
 mod lease_admin;

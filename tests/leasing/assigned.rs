@@ -138,6 +138,26 @@ fn it_outwaits_a_holder_that_the_store_may_have_forgotten() {
 }
 
 #[test]
+fn a_failover_during_an_assignment_or_long_before_it_raises_the_ceiling() {
+    let rig = rig(1);
+    let seen = rig.clone();
+    rig.after_calls(move |_, _| {
+        let mut store = seen.set();
+        if String::from_utf8_lossy(&store.values["slot-0"]).contains("postgres") {
+            store.history = Some(History::new("second"));
+        }
+        Ok(())
+    });
+    let reach = after(ms(400));
+    let during = lease::assign(&rig, 0, "postgres").unwrap();
+    rig.heal();
+    assert!(during.ceiling() >= reach && Some(Timestamp::now()) >= during.ceiling());
+    assert_eq!(lease::list(&rig).unwrap().slots()[0], during);
+    assert_eq!(lease::assign(&rig, 1, "backfill").unwrap().ceiling(), during.ceiling());
+    assert_eq!(lease::assign(&rig, 2, "backfill").unwrap().ceiling(), None);
+}
+
+#[test]
 fn a_block_is_assigned_whole() {
     let rig = rig_with(Namespace::new(Layout::DEFAULT).nodes(0..=15).block(8));
     assert_eq!(lease::assign(&rig, 11, "postgres").unwrap().node(), 8);

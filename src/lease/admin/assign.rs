@@ -69,10 +69,13 @@ pub fn assign(store: &dyn Store, node: u64, label: &str) -> Result<Slot, LeaseEr
         }
         let assignment =
             Assignment { store, namespace: &namespace, node: node - node % namespace.block, label };
-        let (record, is_new) = assignment.store_it()?;
+        let (mut record, is_new) = assignment.store_it(0)?;
         // The store may have failed over, and lost a claim, between our look at its history and our write.
         let forgotten = if is_new { assignment.end_of_forgotten_claims()? } else { 0 };
-        thread::sleep(assignment.wait_for(record.first_tick().max(forgotten))?);
+        if forgotten > record.first_tick() {
+            (record, _) = assignment.store_it(forgotten)?;
+        }
+        thread::sleep(assignment.wait_for(record.first_tick())?);
         Ok(Slot::of(record, &namespace.layout))
     })
 }
@@ -86,8 +89,8 @@ struct Assignment<'a> {
 }
 
 impl Assignment<'_> {
-    /// Returns the record, and whether this call made it.
-    fn store_it(&self) -> Result<(SlotRecord, bool), LeaseError> {
+    /// Returns the record, and whether this call made it. Leases count as ending at the tick `earliest` or later.
+    fn store_it(&self, earliest: u64) -> Result<(SlotRecord, bool), LeaseError> {
         let (key, fingerprint) = (slot_key(self.node), self.namespace.fingerprint());
         let (mut stored, mut is_new) = (None, false);
         until_settled(&key, || {
@@ -96,26 +99,28 @@ impl Assignment<'_> {
                 Err(Damage::Missing) => None,
                 read => Some(read.map_err(|damage| damage.in_slot(self.node))?),
             };
-            let new = match old {
-                Some(old @ SlotRecord { usage: Usage::Assigned { .. }, .. }) if old.label == self.label => {
-                    old
+            let (since, inherited) = match old {
+                Some(SlotRecord { usage: Usage::Assigned { inherited }, label, since, .. })
+                    if label == self.label =>
+                {
+                    (since, inherited)
                 }
                 old => {
                     is_new = true;
-                    let inherited = self.end_of_leases(old)?.max(self.end_of_forgotten_claims()?);
-                    SlotRecord {
-                        usage: Usage::Assigned { inherited },
-                        label: self.label.into(),
-                        since: Some(Timestamp::now()),
-                        ..SlotRecord::free(fingerprint, self.node, u64::MAX, os_random()?)
-                    }
+                    (Some(Timestamp::now()), self.end_of_leases(old)?.max(self.end_of_forgotten_claims()?))
                 }
+            };
+            let new = SlotRecord {
+                usage: Usage::Assigned { inherited: inherited.max(earliest) },
+                label: self.label.into(),
+                since,
+                ..SlotRecord::free(fingerprint, self.node, u64::MAX, os_random()?)
             };
             self.wait_for(new.first_tick())?;
             if !self.namespace.nodes.contains(&self.node) {
                 self.list_as_outlier()?;
             }
-            // Even the same record is written again, since a read does not prove it durable.
+            // An assignment that is there is written again, since a read does not prove it durable.
             swap(self.store, &key, found.as_deref(), &stored.insert(new).encode())
         })?;
         Ok((stored.expect("the attempt that succeeded has set it"), is_new))
@@ -161,11 +166,14 @@ impl Assignment<'_> {
         }
     }
 
-    /// A tick above all that a holder can mint whose claim the store may have lost lately, or 0.
+    /// A tick above all that a holder can mint whose claim the store may have lost, or 0.
     fn end_of_forgotten_claims(&self) -> Result<u64, LeaseError> {
         let (store, max_window) = (self.store, self.namespace.max_window);
         let quarantine = record_history(store, max_window, store.default_skew(), None, &Timestamp::now)?;
-        let until = quarantine.map(|quarantine| quarantine.until).filter(|until| *until > Timestamp::now());
+        // One that is over costs no wait, but tells a backfill that the node's past may be in use.
+        let was_in_pool = self.namespace.nodes.contains(&self.node);
+        let until =
+            quarantine.map(|latest| latest.until).filter(|until| was_in_pool || *until > Timestamp::now());
         let unseen = if is_history_hidden(store)? { self.reach_of(max_window)? } else { 0 };
         Ok(until.map_or(0, |until| ceiling_past(until, self.namespace)).max(unseen))
     }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use ferroid::{base32::Base32SnowExt, id::SnowflakeDiscordId as PeerId};
+use ferroid::{base32::Base32Ext, id::SnowflakeDiscordId as PeerId};
 use snowmint::Id;
 
 pub const BATCH: usize = 1024;

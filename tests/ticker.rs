@@ -50,8 +50,8 @@ fn the_life_of_the_ticker() {
     let rested_at = eventually(|| {
         let (before, start) = (wake_ups(ticker), Instant::now());
         thread::sleep(ms(200));
-        // At rest it wakes ten times a second. A thread that the OS keeps waiting wakes seldom too, but is not asleep.
-        let is_seldom = wake_ups(ticker) - before <= start.elapsed().as_millis() as u64 / 100 + 1;
+        // At rest it wakes every 10 ms. A thread that the OS keeps waiting wakes seldom too, but is not asleep.
+        let is_seldom = wake_ups(ticker) - before <= start.elapsed().as_millis() as u64 / 10 + 1;
         (status(ticker, "State:") == "S (sleeping)" && is_seldom).then_some(before)
     });
     assert_eq!(lead_of(|| ids.next_id().unwrap()), 0, "while it rests, callers read the OS clock");

@@ -33,9 +33,6 @@ impl BaseClock {
     }
 
     pub(crate) fn wall(&self) -> Time {
-        if self.is_real {
-            return Time(raw::wall_micros());
-        }
         Time::after_1970(self.clock.now().duration_since(UNIX_EPOCH).unwrap_or_default())
     }
 

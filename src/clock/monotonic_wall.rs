@@ -44,14 +44,15 @@ impl Now {
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct MonotonicWall {
-    /// When the newest ID was issued, as far as the clock was asked: later ones rest on the anchor.
+    /// When the newest ID was issued for which a clock was asked. Later ones took their time from the anchor.
     latest: AtomicU64,
     /// While this is set, time counts on as `slow(monotonic) + offset`.
     offset: AtomicI64,
     /// Whether time also counts on between IDs. That shows a step back which is smaller than the time
     /// since the newest ID, as `refuse_rollback` needs.
     counts_idle_time: AtomicBool,
-    is_os_clock: bool,
+    /// The shortcut uses the fields before this one.
+    pub(crate) is_os_clock: bool,
     /// The offset holds still during a rollback, so it tells one rollback from the next.
     reported_offset: AtomicI64,
     rollbacks: AtomicU64,
@@ -62,10 +63,6 @@ fn slow(monotonic: Micros) -> i64 {
 }
 
 impl MonotonicWall {
-    /// `accepts` and `remember` use the fields up to here.
-    #[cfg(test)]
-    pub(crate) const BYTES_IN_THE_SHORTCUT: usize = std::mem::offset_of!(Self, is_os_clock);
-
     pub(crate) fn new(is_os_clock: bool) -> Self {
         Self {
             latest: AtomicU64::new(0),
@@ -147,7 +144,7 @@ impl MonotonicWall {
         let has_counted_all = self.rollbacks.load(Relaxed) == self.rollbacks();
         let is_another_setting =
             self.is_os_clock && OS_SETTING.swap(setting, Relaxed).abs_diff(setting) >= JITTER.0;
-        // Otherwise this is the step that another node has just reported.
+        // If another node has counted a step since we last did, and saw the clock set as it is now, it was this one.
         if has_counted_all || is_another_setting {
             self.count().fetch_add(1, Relaxed);
             event!(warn, "the wall clock stepped back by {:?}", gap.duration());

@@ -9,11 +9,14 @@ use super::{
     machine::Machine,
     units::{Micros, Time},
 };
+use crate::sys::time::out_of_the_way;
 
 /// How long an anchor is believed, unless `Builder::trust_counter` says otherwise.
 pub(crate) const DEFAULT_TRUST: Micros = Micros(2000);
 /// If asking the OS took longer, the thread was preempted, and its count does not belong to the answer.
 const SLOWEST_ANSWER: Micros = Micros(100);
+/// Leaves the counter so far behind any anchor that the next call asks the OS.
+const NO_OFFSET: u64 = 0;
 /// The time from one beat of the ticker to the next.
 const BEAT_PERIOD: Micros = Micros(1000);
 /// The fraction bits of `Counter::micros_per_count`.
@@ -63,50 +66,43 @@ impl Anchor {
         self.at.store(at.0, Relaxed);
         self.offset.store(offset, Relaxed);
     }
+
+    pub(crate) fn clear(&self) {
+        self.set(Time(0), NO_OFFSET);
+    }
 }
 
 impl Source {
     /// The time, or `None` if it takes `read_exact`. This is inlined into the user's code.
     #[inline(always)]
     pub(crate) fn read(&self, machine: &impl Machine, anchor: &Anchor) -> Option<Reading> {
-        match self {
-            Self::Counter(counter) => {
-                let count = machine.count(counter.is_register);
-                let offset = anchor.offset.load(Relaxed);
-                let estimate = counter.micros(count).wrapping_add(offset);
-                Some(if estimate.wrapping_sub(anchor.at.load(Relaxed)) < counter.trust.into() {
-                    // Rounding can add a microsecond, and an ID must not come before its tick.
-                    Reading { wall: Time(estimate.wrapping_sub(1)), offset, is_fresh: false }
-                } else {
-                    counter.ask_os(machine, count, offset)
-                })
-            }
-            Self::Ticker => {
-                let wall = machine.beat().time()?;
-                // The anchor is at this beat, or just after it if a call has asked the OS since.
-                let is_fresh = anchor.at.load(Relaxed).wrapping_sub(wall.0) >= BEAT_PERIOD.0;
-                Some(Reading { wall, offset: anchor.offset.load(Relaxed), is_fresh })
-            }
-            Self::Clock => None,
+        let Self::Counter(counter) = self else {
+            out_of_the_way();
+            let wall = matches!(self, Self::Ticker).then(|| machine.beat().time())??;
+            // A beat is news unless an ID was issued during it, which would have left the anchor there.
+            let is_fresh = anchor.at.load(Relaxed).wrapping_sub(wall.0) >= BEAT_PERIOD.0;
+            return Some(Reading { wall, offset: NO_OFFSET, is_fresh });
+        };
+        let count = machine.count(counter.is_register);
+        let offset = anchor.offset.load(Relaxed);
+        let estimate = counter.micros(count).wrapping_add(offset);
+        if estimate.wrapping_sub(anchor.at.load(Relaxed)) >= counter.trust.into() {
+            out_of_the_way();
+            return Some(counter.ask_os(machine, count, offset));
         }
-    }
-
-    /// How far ahead of the wall clock a reading can be.
-    pub(crate) fn trust(&self) -> Micros {
-        if let Self::Counter(counter) = self { Micros(counter.trust.into()) } else { DEFAULT_TRUST }
+        // Rounding can add a microsecond, and an ID must not come before its tick.
+        Some(Reading { wall: Time(estimate.wrapping_sub(1)), offset, is_fresh: false })
     }
 
     /// Asks the clock itself, in case the counter or the ticker is stuck.
     pub(crate) fn read_exact(&self, machine: &impl Machine, anchor: &Anchor) -> Reading {
-        let offset = anchor.offset.load(Relaxed);
-        match self {
-            Self::Counter(counter) => {
-                return counter.ask_os(machine, machine.count(counter.is_register), offset);
-            }
-            Self::Ticker => machine.beat().answer(),
-            Self::Clock => {}
+        if let Self::Counter(counter) = self {
+            return counter.ask_os(machine, machine.count(counter.is_register), anchor.offset.load(Relaxed));
         }
-        Reading { wall: machine.wall(), offset, is_fresh: true }
+        if let Self::Ticker = self {
+            machine.beat().answer();
+        }
+        Reading { wall: machine.wall(), offset: NO_OFFSET, is_fresh: true }
     }
 }
 
@@ -117,18 +113,19 @@ impl Counter {
     }
 
     /// Asks the OS, and matches the counter with its answer. `before` is a count that was read just now.
-    ///
-    /// If no count can be matched, the old offset stays. Should that be wrong, the next call asks again.
     #[inline(always)]
     fn ask_os(&self, machine: &impl Machine, before: u64, old_offset: u64) -> Reading {
         let wall = machine.os_wall();
         let after = machine.count(self.is_register);
         // The later count makes later times err behind the OS, never ahead of it.
-        let offset = wall.0.wrapping_sub(self.micros(after));
+        let mut offset = wall.0.wrapping_sub(self.micros(after));
         // A slow counter, as on many ARM processors, often stands still for a call too. But it keeps time,
         // while a frozen one falls ever further behind.
-        let is_frozen = after == before && offset.wrapping_sub(old_offset).cast_signed() >= 0;
-        let was_preempted = self.micros(after.wrapping_sub(before)) > SLOWEST_ANSWER.0;
-        Reading { wall, offset: if is_frozen || was_preempted { old_offset } else { offset }, is_fresh: true }
+        let change = offset.wrapping_sub(old_offset).cast_signed();
+        if (after == before && change >= 0) || self.micros(after.wrapping_sub(before)) > SLOWEST_ANSWER.0 {
+            out_of_the_way();
+            offset = if change.unsigned_abs() <= SLOWEST_ANSWER.0 { old_offset } else { NO_OFFSET };
+        }
+        Reading { wall, offset, is_fresh: true }
     }
 }

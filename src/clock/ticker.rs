@@ -18,9 +18,11 @@ use crate::sys::{
 
 pub(crate) static BEAT: CachePadded<Beat> = CachePadded::new(Beat(AtomicU64::new(Beat::NO_THREAD)));
 
-/// An answer costs its caller the slow path, so the thread asks seldom. At rest it looks for an answer as seldom.
+/// An answer costs its caller the slow path, so the thread asks seldom.
 const BETWEEN_QUESTIONS: Duration = Duration::from_millis(100);
 const IDLE_BEFORE_RESTING: Duration = Duration::from_millis(250);
+/// At rest it looks for an answer this often. Until it finds one, calls ask the OS for the time.
+const BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 
 /// Starts the thread unless this process has it. False if the OS refuses one.
 pub(crate) fn start() -> bool {
@@ -44,7 +46,7 @@ fn run() {
         beat_for(IDLE_BEFORE_RESTING, || BEAT.is_asking());
         while BEAT.is_asking() {
             BEAT.rest();
-            thread::sleep(BETWEEN_QUESTIONS);
+            thread::sleep(BETWEEN_LOOKS);
         }
     }
 }

@@ -46,9 +46,17 @@ impl Block {
 
     #[inline]
     fn begin_run(&mut self, first: u64) {
-        let len = self.later.min(self.sequence.run_from(first));
+        let left_in_run = ((!first & self.sequence.runs[0]) >> self.sequence.stride.trailing_zeros()) + 1;
+        let len = self.later.min(left_in_run);
         (self.next, self.run_end) = (first, first.wrapping_add(len * self.sequence.stride));
         self.later -= len;
+    }
+
+    #[inline]
+    fn begin_next_run(&mut self) {
+        let (last, mask) = (self.run_end - self.sequence.stride, self.sequence.mask());
+        // With the other bits set, the carry passes over them into the next run.
+        self.begin_run((last & !mask) + ((last | !mask).wrapping_add(1) & mask));
     }
 
     #[inline]
@@ -79,7 +87,7 @@ impl Block {
             if self.later == 0 {
                 return written;
             }
-            self.begin_run(self.sequence.after_run(self.run_end));
+            self.begin_next_run();
         }
     }
 }
@@ -90,7 +98,7 @@ impl Iterator for Block {
     #[inline]
     fn next(&mut self) -> Option<Id> {
         if self.next == self.run_end && self.later > 0 {
-            self.begin_run(self.sequence.after_run(self.run_end));
+            self.begin_next_run();
         }
         self.next_in_run()
     }

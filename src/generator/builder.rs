@@ -305,7 +305,7 @@ impl Builder {
             spread: self.spread,
             ..Rules::new(layout.geometry, block_bits)
         };
-        let due = rules.ticks.at(now).map_err(|refusal| BuildError(Problem::Clock(MintError(refusal))))?;
+        let due = rules.due(now).map_err(|refusal| BuildError(Problem::Clock(MintError(refusal))))?;
         if let Some(id) = self.after {
             let (tick, time) = layout.decode(id).map(|parts| (Tick(parts.tick()), parts.time()))?;
             rules.first_tick = tick.next();

@@ -5,7 +5,11 @@ use std::{ops::RangeInclusive, sync::atomic::Ordering::Relaxed, time::Duration};
 use super::shared::Shared;
 use crate::{
     Timestamp,
-    clock::{machine::Machine, units::Time},
+    clock::{
+        machine::Machine,
+        source::{DEFAULT_TRUST, Source},
+        units::{Micros, Time},
+    },
     layout::geometry::max_of,
     lease::keeper::holder::Counts,
     mint::{
@@ -57,7 +61,12 @@ impl Stats {
         // In a forked child the lease is the parent's, and so may its lock be.
         let keeper = shared.keeper.as_ref().filter(|_| !is_inherited);
         let report = keeper.map(|keeper| keeper.report()).unwrap_or_default();
-        let reach = now.time + rules.max_lead + minter.source.trust();
+        let trust = if let Source::Counter(counter) = minter.source {
+            Micros(counter.trust.into())
+        } else {
+            DEFAULT_TRUST
+        };
+        let reach = now.time + rules.max_lead + trust;
         let is_leased = keeper.is_some() && word != SEALED;
         let lease_end = if is_leased && word_start <= reach { rules.ticks.start(grant.end) } else { Time(0) };
         let lease_start = rules.ticks.start(report.floor);

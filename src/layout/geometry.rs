@@ -109,3 +109,17 @@ impl Geometry {
         self.start_ms(self.last_tick() + 1) - 1
     }
 }
+
+/// Whether two blocks of nodes can give the same ID, in layouts that differ in nothing but their tags. They can,
+/// unless some bit is fixed in both and differs between them.
+#[cfg(feature = "std")]
+pub(crate) fn collide_through_tag(blocks: [(Geometry, &core::ops::RangeInclusive<u64>); 2]) -> bool {
+    let [(one, _), (other, _)] = blocks;
+    let [(first, varying), (other_first, other_varying)] = blocks.map(|(space, nodes)| {
+        let within_block = space.pack(0, nodes.end() - nodes.start(), 0);
+        (space.pack(0, *nodes.start(), 0), space.with_tag(within_block, max_of(space.tag_bits)))
+    });
+    one != other
+        && one == (Geometry { tag_bits: one.tag_bits, tag_shift: one.tag_shift, ..other })
+        && (first ^ other_first) & !(varying | other_varying) == 0
+}

@@ -12,42 +12,21 @@ use crate::{
 /// How often to look whether a lease has been renewed.
 const LEASE_RETRY: Duration = Duration::from_millis(5);
 
+/// A lease is *stalled* when it has run out and its keeper's attempts fail; a call does not wait for that to pass.
+/// A tag's `bits` are 0 in a layout that has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "leases and forks need std"))]
 pub(crate) enum Refusal {
-    Exhausted {
-        tick: Tick,
-        wait: Micros,
-    },
-    Rollback {
-        gap: Micros,
-        limit: Micros,
-    },
-    BeforeEpoch {
-        now: Timestamp,
-        epoch: Timestamp,
-    },
-    RangeEnded {
-        now: Timestamp,
-        last: Timestamp,
-    },
-    LeaseExpired {
-        node: u64,
-    },
-    /// The lease has run out, and its keeper's attempts fail. A call does not wait for this to pass.
-    LeaseStalled {
-        node: u64,
-        obstacle: Obstacle,
-        retry: Micros,
-    },
+    Exhausted { tick: Tick, wait: Micros },
+    Rollback { gap: Micros, limit: Micros },
+    BeforeEpoch { now: Timestamp, epoch: Timestamp },
+    RangeEnded { now: Timestamp, last: Timestamp },
+    LeaseExpired { node: u64 },
+    LeaseStalled { node: u64, obstacle: Obstacle, retry: Micros },
     Released,
     StorePanicked,
     Forked,
-    /// `bits` is 0 in a layout without a tag.
-    Tag {
-        value: u64,
-        bits: u8,
-    },
+    Tag { value: u64, bits: u8 },
 }
 
 /// What keeps a lease from being renewed.

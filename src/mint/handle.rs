@@ -28,7 +28,8 @@ impl LeaseHandle {
         Self { state, rules, clock, process: Process::current() }
     }
 
-    /// The time that a new ID would have. It goes back with the wall clock, but never behind an issued ID.
+    /// The time that a new ID would have. It goes back with the wall clock, but never behind the anchor
+    /// of an issued ID.
     pub(crate) fn now(&self) -> Time {
         self.state.time.measure(|| self.clock.sample()).time
     }

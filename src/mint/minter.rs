@@ -41,7 +41,7 @@ impl<M: Machine> Minter<M> {
             state.time.count_idle_time();
             // So that a step back is refused even if it comes before the first ID, or came before this generator.
             state.time.remember(&state.time.measure(|| machine.sample()));
-            state.anchor.set(Time(0), 0);
+            state.anchor.clear();
         }
         Self { state, rules, source, machine, borrowed_ticks: AtomicU64::new(0) }
     }
@@ -77,10 +77,7 @@ impl<M: Machine> Minter<M> {
             stepped_from = word;
             self.step(word, &moment.now, want).or_else(|_| {
                 // Our reading may be older than the word, or from a stuck counter: ask again first.
-                moment = Moment {
-                    reading: self.source.read_exact(&self.machine, &self.state.anchor),
-                    now: self.exact_now(),
-                };
+                moment = self.exact_moment();
                 self.step(word, &moment.now, want)
             })
         };
@@ -100,10 +97,15 @@ impl<M: Machine> Minter<M> {
     fn remember(&self, Moment { now, reading }: &Moment) {
         if reading.is_fresh {
             self.state.time.remember(now);
-            // Calls that believe an anchor do not look for a rollback, so there is none while one may be refused.
-            let must_look = now.rollback > Micros::ZERO && self.state.time.counts_idle_time();
-            self.state.anchor.set(if must_look { Time(0) } else { reading.wall }, reading.offset);
+            if !self.may_refuse(now) {
+                self.state.anchor.set(reading.wall, reading.offset);
+            }
         }
+    }
+
+    /// Calls that believe an anchor do not look for a rollback, so there is no anchor while one may be refused.
+    fn may_refuse(&self, now: &Now) -> bool {
+        now.rollback > Micros::ZERO && self.state.time.counts_idle_time()
     }
 
     /// Updates the figures for `Stats`, after `claim` was swapped in over `word`.
@@ -137,16 +139,28 @@ impl<M: Machine> Minter<M> {
         Ok(Moment { now: if is_plain { Now::at(reading.wall) } else { self.exact_now() }, reading })
     }
 
+    #[cold]
+    fn exact_moment(&self) -> Moment {
+        Moment { reading: self.source.read_exact(&self.machine, &self.state.anchor), now: self.exact_now() }
+    }
+
     /// The time for new IDs, from the clock itself. It does not count as a use of the ticker.
     #[cold]
     pub(crate) fn exact_now(&self) -> Now {
-        // A counter that is trusted for long issues IDs well past the last time that was remembered. If the clock
-        // has stepped back behind them, time must go on from them, or calls would wait until it has caught up.
-        if let Some(tick) = self.state.issued_tick(&self.rules.geometry) {
-            let lead = self.state.largest_lead.load(Relaxed).saturating_add(DEFAULT_TRUST.0);
-            self.state.time.inherit(Time(self.rules.ticks.start(tick).0.saturating_sub(lead)));
+        let state = &self.state;
+        // IDs that rest on the anchor are not remembered, and with a long trust they reach well past the last one
+        // that is. After a step back, time must go on from them, or calls would wait until it had caught up. The
+        // word tells their time, but for the lead and a small error of the counter. Counted idle time covers them.
+        if let Some(tick) = state.issued_tick(&self.rules.geometry).filter(|_| !state.time.counts_idle_time())
+        {
+            let ahead = state.largest_lead.load(Relaxed).saturating_add(DEFAULT_TRUST.0);
+            state.time.inherit(Time(self.rules.ticks.start(tick).0.saturating_sub(ahead)));
         }
-        self.state.time.measure(|| self.machine.sample())
+        let now = state.time.measure(|| self.machine.sample());
+        if self.may_refuse(&now) {
+            state.anchor.clear();
+        }
+        now
     }
 
     pub(crate) fn grant(&self) -> Grant {

@@ -22,26 +22,6 @@ const SHARE_OF_NEWCOMERS: u64 = 8;
 #[derive(Debug, Default)]
 pub(crate) struct Queue([AtomicU64; RANKS]);
 
-/// Counts the reasons why no call may take the shortcut: one for each call in the queue, and one for a fork.
-/// It lies beside the word, so that the shortcut need not look at the queue.
-#[derive(Debug, Default)]
-pub(crate) struct Holds(AtomicU64);
-
-impl Holds {
-    #[inline(always)]
-    pub(crate) fn any(&self) -> bool {
-        self.0.load(Relaxed) != 0
-    }
-
-    pub(crate) fn add(&self) {
-        self.0.fetch_add(1, Relaxed);
-    }
-
-    fn remove(&self) {
-        self.0.fetch_sub(1, Relaxed);
-    }
-}
-
 /// A call's standing in the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Turn {
@@ -78,14 +58,14 @@ impl Queue {
 #[derive(Debug)]
 pub(crate) struct Place<'a> {
     queue: &'a Queue,
-    holds: &'a Holds,
+    holds: &'a AtomicU64,
     needs: u64,
     pub(crate) turn: Turn,
 }
 
 impl<'a> Place<'a> {
     /// For a call that wants `count` IDs. It keeps nothing back until `move_up`.
-    pub(crate) fn new(queue: &'a Queue, holds: &'a Holds, count: u64, sequence: &Sequence) -> Self {
+    pub(crate) fn new(queue: &'a Queue, holds: &'a AtomicU64, count: u64, sequence: &Sequence) -> Self {
         Self { queue, holds, needs: count.min(sequence.last / SHARE_OF_A_CALL + 1), turn: Turn::NEWCOMER }
     }
 
@@ -94,7 +74,7 @@ impl<'a> Place<'a> {
         if let Some(higher) = self.queue.0.get(self.turn.rank) {
             // Added before it is taken away, so that the IDs are kept throughout.
             higher.fetch_add(self.needs, Relaxed);
-            self.holds.add();
+            self.holds.fetch_add(1, Relaxed);
             self.leave_rank();
             self.turn = Turn { rank: self.turn.rank + 1, kept: self.needs };
         }
@@ -103,7 +83,7 @@ impl<'a> Place<'a> {
     fn leave_rank(&self) {
         if let Some(index) = self.turn.rank.checked_sub(1) {
             self.queue.0[index].fetch_sub(self.needs, Relaxed);
-            self.holds.remove();
+            self.holds.fetch_sub(1, Relaxed);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     ops::RangeInclusive,
-    sync::{Arc, Mutex, PoisonError, Weak},
+    sync::{Arc, Mutex, PoisonError, Weak, atomic::Ordering::Relaxed},
 };
 
 use crossbeam_utils::CachePadded;
@@ -19,7 +19,7 @@ use crate::{
         ticker::BEAT,
         units::{Micros, Time},
     },
-    layout::geometry::{Geometry, max_of},
+    layout::geometry::{Geometry, collide_through_tag, max_of},
     sys::fork::{self, Process},
 };
 
@@ -76,8 +76,10 @@ fn with_registry<T>(work: impl FnOnce(&mut Registry) -> T) -> T {
 /// before it can mint, and on other clocks there is no shortcut.
 fn close_shortcuts() {
     let registry = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
-    registry.fixed.values().flat_map(BTreeMap::values).for_each(|entry| entry.state.holds.add());
-    registry.leased.iter().filter_map(|lease| lease.state.upgrade()).for_each(|state| state.holds.add());
+    let fixed = registry.fixed.values().flat_map(BTreeMap::values).map(|entry| entry.state.clone());
+    for state in fixed.chain(registry.leased.iter().filter_map(|lease| lease.state.upgrade())) {
+        state.holds.fetch_add(1, Relaxed);
+    }
     BEAT.rest();
     BEAT.disturb();
 }
@@ -89,19 +91,6 @@ fn space_of(rules: &Rules) -> Geometry {
 
 fn block_at(node: u64, block_bits: u8) -> RangeInclusive<u64> {
     node..=node + max_of(block_bits)
-}
-
-/// Whether two blocks of nodes can give the same ID, in spaces that differ in nothing but their tags. They can,
-/// unless some bit is fixed in both and differs between them.
-fn collide_through_tag(blocks: [(Geometry, &RangeInclusive<u64>); 2]) -> bool {
-    let [(one, _), (other, _)] = blocks;
-    let [(first, varying), (other_first, other_varying)] = blocks.map(|(space, nodes)| {
-        let within_block = space.pack(0, nodes.end() - nodes.start(), 0);
-        (space.pack(0, *nodes.start(), 0), space.with_tag(within_block, max_of(space.tag_bits)))
-    });
-    one != other
-        && one == (Geometry { tag_bits: one.tag_bits, tag_shift: one.tag_shift, ..other })
-        && (first ^ other_first) & !(varying | other_varying) == 0
 }
 
 impl Registry {
@@ -204,7 +193,7 @@ pub(crate) fn enter_fixed(
                 }
             };
         }
-        let floor = rules.ticks.at(sample.wall + rules.max_lead + trust).map_or(rules.ticks.end, Tick::next);
+        let floor = rules.due(sample.wall + rules.max_lead + trust).map_or(rules.ticks.end, Tick::next);
         let state = NodeState::new(&rules.geometry, Grant::forever(&rules.geometry, node), true);
         state.raise(&rules.geometry, floor.max(after_leases));
         // The earlier process may have issued IDs up to now, so from here on a step back is ridden out.

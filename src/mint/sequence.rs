@@ -42,7 +42,7 @@ pub(crate) struct Sequence {
     /// The difference between two IDs that follow each other in the lowest run.
     pub(crate) stride: u64,
     /// The bits of each run, from the lowest. 0 for a run that is not there.
-    runs: [u64; 3],
+    pub(crate) runs: [u64; 3],
     /// The largest index.
     pub(crate) last: u64,
     /// How much higher each run lies in the ID than in the index.
@@ -69,17 +69,23 @@ impl Sequence {
 
     #[inline]
     pub(crate) fn index_of(&self, id: u64) -> u64 {
-        (0..3).map(|at| (id & self.runs[at]) >> self.shifts[at]).sum()
+        self.sum_of_runs(|run, shift| (id & run) >> shift)
     }
 
     /// What an index adds to the first ID of its tick.
     #[inline]
     pub(crate) fn bits_of(&self, index: u64) -> u64 {
-        (0..3).map(|at| (index << self.shifts[at]) & self.runs[at]).sum()
+        self.sum_of_runs(|run, shift| (index << shift) & run)
+    }
+
+    #[inline(always)]
+    fn sum_of_runs(&self, part: impl Fn(u64, u8) -> u64) -> u64 {
+        let part = |at: usize| part(self.runs[at], self.shifts[at]);
+        if self.runs[1] == 0 { part(0) } else { part(0) + part(1) + part(2) }
     }
 
     #[inline]
-    fn mask(&self) -> u64 {
+    pub(crate) fn mask(&self) -> u64 {
         self.runs.iter().sum()
     }
 
@@ -105,26 +111,10 @@ impl Sequence {
         id >> self.mask().ilog2() & 1 == 1
     }
 
-    /// The bits that the shortcut counts in. It gives up when they are all set: at the end of the lowest run, and
-    /// half-way through a tick, so that the slow path can count busy ticks at no cost to other calls.
+    /// The shortcut gives up when these bits are all set: at the end of the lowest run, and half-way through a tick,
+    /// so that the slow path can count busy ticks at no cost to other calls.
     #[cfg(feature = "std")]
-    pub(crate) fn quick_run(&self) -> u64 {
-        self.runs[0] & !(1 << self.mask().ilog2())
-    }
-
-    /// How many IDs lie a stride apart, from `id` on.
-    #[cfg(feature = "std")]
-    #[inline]
-    pub(crate) fn run_from(&self, id: u64) -> u64 {
-        ((!id & self.runs[0]) >> self.stride.trailing_zeros()) + 1
-    }
-
-    /// The ID that comes next when the lowest run is full. `run_end` is one stride past the last ID before it.
-    #[cfg(feature = "std")]
-    #[inline]
-    pub(crate) fn after_run(&self, run_end: u64) -> u64 {
-        let (last, mask) = (run_end - self.stride, self.mask());
-        // With the other bits set, the carry passes over them into the next run.
-        (last & !mask) + ((last | !mask).wrapping_add(1) & mask)
+    pub(crate) fn quick_bits(&self) -> u64 {
+        self.runs[0] & !(1 << self.mask().ilog2()) | (self.stride - 1)
     }
 }

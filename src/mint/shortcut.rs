@@ -4,15 +4,22 @@
 //! its own constants, which lie in the `Generator` itself, and the first cache line of `NodeState`. It gives the ID
 //! that `Rules::step` would give, or gives up, and `Minter::claim` then decides.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{
-    sequence::SEALED,
     state::SharedState,
     step::Rules,
     ticks::{Tick, TickRate},
 };
 use crate::{
-    clock::{machine::Machine, monotonic_wall::Now, source::Source, units::Time},
+    clock::{
+        machine::Machine,
+        monotonic_wall::Now,
+        source::Source,
+        units::{Micros, Time},
+    },
     layout::geometry::max_of,
+    sys::time::out_of_the_way,
 };
 
 /// Why the shortcut gave no ID.
@@ -30,65 +37,73 @@ pub(crate) struct Shortcut {
     pub(crate) source: Source,
     rate: TickRate,
     not_before: Time,
-    /// Ticks from this one on are not opened here.
-    end: Tick,
+    /// The time from `not_before` to the end of the layout.
+    span: Micros,
     node_mask: u64,
-    /// The lowest run of the sequence, as in `Sequence::quick_run`.
-    run: u64,
+    stride: u64,
+    /// When these bits of the word are all set, the next ID is left to the slow path.
+    counted: u64,
     time_shift: u8,
 }
 
 impl Shortcut {
     pub(crate) fn new(state: SharedState, source: Source, rules: &Rules) -> Self {
-        let geometry = &rules.geometry;
+        let node_mask = rules.geometry.pack(0, max_of(rules.geometry.node_bits()), 0);
+        // Tick 0 is left out, since the word of an unused node lies in it.
+        let not_before = rules.ticks.start(rules.first_tick.max(Tick(1)));
         Self {
             state,
             source,
             rate: rules.ticks.rate,
-            // Tick 0 is left out, since the word of an unused node lies in it.
-            not_before: rules.ticks.start(rules.first_tick.max(Tick(1))),
-            // The step chooses where a spread sequence starts.
-            end: if rules.spread { Tick(0) } else { rules.ticks.end },
-            node_mask: geometry.pack(0, max_of(geometry.node_bits()), 0),
-            run: rules.sequence.quick_run(),
-            time_shift: geometry.time_shift,
+            not_before,
+            span: rules.ticks.start(rules.ticks.end).since(not_before),
+            // The step chooses where a spread tick starts. With all bits in the mask, no first ID is below the limit.
+            node_mask: if rules.spread { u64::MAX } else { node_mask },
+            stride: rules.sequence.stride,
+            counted: rules.sequence.quick_bits(),
+            time_shift: rules.geometry.time_shift,
         }
     }
 
     #[inline(always)]
     pub(crate) fn next(&self, machine: &impl Machine) -> Result<u64, Miss> {
         let state = &**self.state;
-        let reading = self.source.read(machine, &state.anchor).ok_or(Miss::Unusual)?;
-        if state.holds.any() || (reading.is_fresh && !state.time.accepts(reading.wall)) {
+        let Some(reading) = self.source.read(machine, &state.anchor) else { return Err(Miss::Unusual) };
+        if !reading.is_fresh {
+            return self.take(reading.wall);
+        }
+        out_of_the_way();
+        if !state.time.accepts(reading.wall) {
             return Err(Miss::Unusual);
         }
-        let word = state.word.load();
-        let next = self.after(word, reading.wall).ok_or(Miss::Unusual)?;
-        if !state.word.try_move(word, next) {
-            return Err(Miss::Lost);
-        }
-        if reading.is_fresh {
-            state.anchor.set(reading.wall, reading.offset);
-            state.time.remember(&Now::at(reading.wall));
-        }
-        Ok(next)
+        let id = self.take(reading.wall)?;
+        state.anchor.set(reading.wall, reading.offset);
+        state.time.remember(&Now::at(reading.wall));
+        Ok(id)
+    }
+
+    #[inline(always)]
+    fn take(&self, time: Time) -> Result<u64, Miss> {
+        let word = self.state.word.load();
+        let is_open = self.state.holds.load(Relaxed) == 0;
+        let next = self.after(word, time).filter(|_| is_open).ok_or(Miss::Unusual)?;
+        if self.state.word.try_move(word, next) { Ok(next) } else { Err(Miss::Lost) }
     }
 
     /// The first ID of the tick that is due, or the word's successor if the word has reached that tick.
     #[inline(always)]
     pub(crate) fn after(&self, word: u64, time: Time) -> Option<u64> {
-        if time < self.not_before {
+        if time.0.wrapping_sub(self.not_before.0) >= self.span.0 {
             return None;
         }
-        let due = self.rate.tick_at(time);
-        if due.0 > word >> self.time_shift {
-            let limit = self.state.limit();
-            let first = (due.0 << self.time_shift) + (limit & self.node_mask);
-            (due < self.end && first < limit).then_some(first)
-        } else {
-            // The lease and the lead were checked when this tick was opened, and hold for all of it.
-            let next = word.wrapping_add(self.run & self.run.wrapping_neg());
-            (!word & self.run != 0 && next != SEALED).then_some(next)
-        }
+        let due = self.rate.tick_at(time).0 << self.time_shift;
+        let limit = self.state.limit();
+        // Each is an ID, with the bound that it must stay below.
+        let opened = (due | (limit & self.node_mask), limit);
+        // The lease and the lead were checked when the word's tick was opened, so the one bound is where counting
+        // would carry into another field. For a released word, whose bits are all set, that wraps to 0.
+        let counted_on = (word.wrapping_add(self.stride), (word | self.counted).wrapping_add(1));
+        let (next, bound) = if due > word { opened } else { counted_on };
+        (next < bound).then_some(next)
     }
 }

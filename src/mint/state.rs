@@ -11,7 +11,7 @@ use std::sync::{
 use crossbeam_utils::CachePadded;
 
 use super::{
-    queue::{Holds, Queue},
+    queue::Queue,
     sequence::{EMPTY, SEALED},
     step::{Grant, Situation},
     ticks::Tick,
@@ -34,11 +34,11 @@ pub(crate) type SharedState = Arc<CachePadded<NodeState>>;
 #[repr(C)]
 pub(crate) struct NodeState {
     pub(crate) word: LastId,
-    /// The `Grant`, in one value so that a node is never paired with another node's end. It is the ID with
-    /// sequence number 1 in the grant's last tick, so a tick may be opened if its first ID is less. With no tick
-    /// granted, it is the node's ID with time 0 and sequence number 0.
+    /// The `Grant`, in one value so that a node is never paired with another node's end. It has the form of an
+    /// ID, `| last tick | node | 1 |`, so a tick may be opened if its first ID is less. `| 0 | node | 0 |` opens none.
     limit: AtomicU64,
-    pub(crate) holds: Holds,
+    /// Counts the reasons why no call may take the shortcut: one for each call in the queue, and one for a fork.
+    pub(crate) holds: AtomicU64,
     pub(crate) anchor: Anchor,
     pub(crate) time: MonotonicWall,
     pub(crate) queue: Queue,
@@ -55,7 +55,7 @@ impl NodeState {
         let state = Self {
             word: LastId(AtomicU64::new(EMPTY)),
             limit: AtomicU64::new(0),
-            holds: Holds::default(),
+            holds: AtomicU64::new(0),
             anchor: Anchor::default(),
             time: MonotonicWall::new(is_os_clock),
             queue: Queue::default(),

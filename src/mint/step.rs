@@ -23,6 +23,7 @@ pub(crate) struct Rules {
     pub(crate) max_rollback: Micros,
     pub(crate) spread: bool,
     /// The generator has a block of 2^`block_bits` nodes.
+    #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "the registry needs std"))]
     pub(crate) block_bits: u8,
     pub(crate) geometry: Geometry,
 }
@@ -79,6 +80,23 @@ impl Rules {
         Tick(self.geometry.tick_of(id))
     }
 
+    /// The tick that `now` lies in, if the layout has it.
+    #[inline]
+    pub(crate) fn due(&self, now: Time) -> Result<Tick, Refusal> {
+        let rate = &self.ticks.rate;
+        if now < rate.epoch {
+            return Err(Refusal::BeforeEpoch { now: now.timestamp(), epoch: rate.epoch.timestamp() });
+        }
+        Some(rate.tick_at(now)).filter(|tick| *tick < self.ticks.end).ok_or_else(|| self.ended(now))
+    }
+
+    fn ended(&self, now: Time) -> Refusal {
+        Refusal::RangeEnded {
+            now: now.timestamp(),
+            last: Time(self.ticks.start(self.ticks.end).0 - 1).timestamp(),
+        }
+    }
+
     /// Every ID of the claim is greater than the word, whatever the time is.
     #[inline(always)]
     pub(crate) fn step(&self, at: Situation, want: Want) -> Result<Claim, Refusal> {
@@ -88,7 +106,7 @@ impl Rules {
         if at.rollback > self.max_rollback {
             return Err(Refusal::Rollback { gap: at.rollback, limit: self.max_rollback });
         }
-        let (due, word_tick) = (self.ticks.at(at.time)?, self.tick_of(at.word));
+        let (due, word_tick) = (self.due(at.time)?, self.tick_of(at.word));
         let earliest = due.max(self.first_tick);
         let tick = if at.word == EMPTY || earliest > word_tick {
             earliest
@@ -110,7 +128,7 @@ impl Rules {
     #[inline]
     fn check_lead(&self, tick: Tick, now: Time) -> Result<(), Refusal> {
         if tick >= self.ticks.end {
-            return Err(self.ticks.ended(now));
+            return Err(self.ended(now));
         }
         match self.ticks.start(tick).since(now + self.max_lead) {
             Micros::ZERO => Ok(()),

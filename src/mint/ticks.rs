@@ -1,8 +1,6 @@
 //! Between ticks and time, without a division.
 
-use super::error::Refusal;
 use crate::{
-    Timestamp,
     clock::units::{Micros, Time},
     layout::geometry::Geometry,
 };
@@ -32,7 +30,7 @@ pub(crate) struct Ticks {
 /// What it takes to find a time's tick.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TickRate {
-    epoch: Time,
+    pub(crate) epoch: Time,
     /// 2^(64 + `shift`) over the tick's length, rounded up. With all of its 64 bits in use, multiplying by it
     /// gives the exact quotient of any number below 2^63.
     reciprocal: u64,
@@ -65,19 +63,5 @@ impl Ticks {
     #[inline]
     pub(crate) fn start(&self, tick: Tick) -> Time {
         self.rate.epoch + Micros(tick.0.saturating_mul(self.length.0))
-    }
-
-    #[inline]
-    pub(crate) fn at(&self, time: Time) -> Result<Tick, Refusal> {
-        if time < self.rate.epoch {
-            return Err(Refusal::BeforeEpoch { now: time.timestamp(), epoch: self.rate.epoch.timestamp() });
-        }
-        Some(self.rate.tick_at(time)).filter(|tick| *tick < self.end).ok_or_else(|| self.ended(time))
-    }
-
-    #[inline]
-    pub(crate) fn ended(&self, now: Time) -> Refusal {
-        let last_ms = self.rate.epoch.0 / 1000 + self.end.0 * (self.length.0 / 1000) - 1;
-        Refusal::RangeEnded { now: now.timestamp(), last: Timestamp::from_unix_ms(last_ms) }
     }
 }

@@ -23,8 +23,9 @@ pub(crate) fn counter_register() -> u64 {
 
 /// The wall time in microseconds since 1970, or 0 on a clock that is set before that.
 ///
-/// `SystemTime` makes the same call, but through code of its own on other pages.
-#[cfg(unix)]
+/// `SystemTime` makes the same call, but through code of its own on other pages. It is used on 32-bit systems,
+/// where this call would fail from 2038 on.
+#[cfg(all(unix, target_pointer_width = "64"))]
 #[inline(always)]
 pub(crate) fn wall_micros() -> u64 {
     let mut now = core::mem::MaybeUninit::<libc::timespec>::zeroed();
@@ -36,7 +37,7 @@ pub(crate) fn wall_micros() -> u64 {
     u64::try_from(now.tv_sec).map_or(0, |seconds| seconds * 1_000_000 + u64::from(now.tv_nsec as u32 / 1000))
 }
 
-#[cfg(not(unix))]
+#[cfg(not(all(unix, target_pointer_width = "64")))]
 #[inline(always)]
 pub(crate) fn wall_micros() -> u64 {
     super::time::wall().as_micros() as u64

@@ -53,3 +53,9 @@ pub(crate) fn spin(nanos: u64) {
         }
     }
 }
+
+/// Has the compiler move the calling branch aside, so that the usual case runs straight through. A processor that
+/// has forgotten the code guesses that no jump is taken, and each wrong guess also waits for code from memory.
+#[cold]
+#[inline(always)]
+pub(crate) fn out_of_the_way() {}

@@ -345,3 +345,25 @@ fn a_refused_rollback_states_the_gap_on_every_call() {
         assert!(gap.abs_diff(8 * 3_600_000_000) < 1000, "a gap of {gap} µs");
     }
 }
+
+#[test]
+fn a_long_trust_hides_no_rollback_that_is_to_be_refused() {
+    let mut rig = Rig::trusting(LONGEST_TRUST, MEGAHERTZ[0], 0.0, Micros(100_000));
+    rig.mint_after(500 * MS).unwrap();
+    rig.machine.with(|hardware| hardware.wall -= HOUR / 2);
+    assert!(matches!(rig.mint_after(HOUR), Err(Refusal::Rollback { .. })));
+
+    // Once a step is known, the anchor from before it is not believed for the rest of its second.
+    let mut rig = Rig::trusting(LONGEST_TRUST, MEGAHERTZ[0], 0.0, Micros(100_000));
+    rig.machine.with(|hardware| hardware.wall -= HOUR);
+    rig.minter.exact_now();
+    assert!(matches!(rig.mint_after(MS), Err(Refusal::Rollback { .. })));
+}
+
+#[test]
+fn an_offset_from_before_a_step_is_not_believed_when_the_counter_reaches_the_anchor() {
+    let mut rig = Rig::healthy();
+    rig.machine.with(|hardware| (hardware.wall, hardware.preemption) = (hardware.wall + HOUR, (0, MS)));
+    rig.mint_after(10 * MS).unwrap();
+    assert_eq!(rig.mint_after(HOUR), Ok(0));
+}

@@ -77,5 +77,5 @@ fn a_tick_is_found_exactly_at_any_time() {
 fn the_shortcut_has_its_state_in_one_cache_line() {
     let fields = [offset_of!(NodeState, word), offset_of!(NodeState, holds), offset_of!(NodeState, anchor)];
     assert!(fields.iter().all(|offset| *offset < offset_of!(NodeState, time)));
-    assert!(offset_of!(NodeState, time) + MonotonicWall::BYTES_IN_THE_SHORTCUT <= 64);
+    assert!(offset_of!(NodeState, time) + offset_of!(MonotonicWall, is_os_clock) <= 64);
 }

@@ -56,6 +56,6 @@ fn types_cross_threads_and_stay_small() {
     error::<BuildError>();
     error::<LayoutError>();
     error::<lease::LeaseError>();
-    assert!(size_of::<Id>() == 8 && size_of::<Generator>() <= 96);
+    assert!(size_of::<Id>() == 8 && size_of::<Generator>() <= 104);
     assert!(size_of::<Result<Id, MintError>>() <= 24);
 }

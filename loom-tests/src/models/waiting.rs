@@ -57,7 +57,11 @@ fn a_cancelled_call_gives_back_what_was_kept_for_it() {
         rig.set_tick(101);
         let greedy = rig.spawn(|rig| rig.reserve(4).len());
         drop(place);
-        assert!(!rig.0.state.holds.any(), "the shortcut is open again");
+        assert_eq!(
+            rig.0.state.holds.load(std::sync::atomic::Ordering::Relaxed),
+            0,
+            "the shortcut is open again"
+        );
         (greedy.join().unwrap(), drain(rig))
     });
     assert_eq!(seen, [(3, 1), (4, 0)]);

@@ -15,10 +15,11 @@ pub(super) enum Key {
     RefuseRollback,
     SpreadSequence,
     Ticker,
+    TrustCounter,
 }
 
 /// Each setting's key in a file. Its variable is the same in upper case, after `SNOWMINT_`.
-pub(super) const KEYS: [(&str, Key); 11] = [
+pub(super) const KEYS: [(&str, Key); 12] = [
     ("layout", Key::Layout),
     ("node", Key::Node),
     ("lease", Key::Lease),
@@ -30,6 +31,7 @@ pub(super) const KEYS: [(&str, Key); 11] = [
     ("refuse_rollback", Key::RefuseRollback),
     ("spread_sequence", Key::SpreadSequence),
     ("ticker", Key::Ticker),
+    ("trust_counter", Key::TrustCounter),
 ];
 
 impl Key {

@@ -32,6 +32,7 @@ use crate::{
 /// | `refuse_rollback` | `SNOWMINT_REFUSE_ROLLBACK` | `1s` | [`Builder::refuse_rollback`] |
 /// | `spread_sequence` | `SNOWMINT_SPREAD_SEQUENCE` | `true` | [`Builder::spread_sequence`] |
 /// | `ticker` | `SNOWMINT_TICKER` | `true` | [`Builder::ticker`] |
+/// | `trust_counter` | `SNOWMINT_TRUST_COUNTER` | `100ms` | [`Builder::trust_counter`] |
 ///
 /// Every key may be left out. An unknown key or a bad value is an error that names it. `Debug` hides the
 /// lease URL, which may hold a password.
@@ -41,7 +42,10 @@ use crate::{
 ///
 /// ```
 /// use snowmint::{Config, Layout};
-/// # mod snowmint_url { pub fn open(dir: &str) -> std::io::Result<snowmint::lease::FileStore> { snowmint::lease::FileStore::new(dir) } }
+/// # mod snowmint_url {
+/// #     use snowmint::lease::{FileStore, StoreError};
+/// #     pub fn open(dir: &str) -> Result<FileStore, StoreError> { FileStore::new(dir) }
+/// # }
 ///
 /// // In a program: Config::from_env()?
 /// let config = Config::default().with_vars([("SNOWMINT_LAYOUT", "js-safe"), ("SNOWMINT_NODE", "7")])?;
@@ -62,6 +66,7 @@ pub struct Config {
     refuse_rollback: Option<Duration>,
     spread_sequence: bool,
     ticker: bool,
+    trust_counter: Option<Duration>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -94,6 +99,9 @@ impl Config {
         }
         if let Some(limit) = self.refuse_rollback {
             builder = builder.refuse_rollback(limit);
+        }
+        if let Some(span) = self.trust_counter {
+            builder = builder.trust_counter(span);
         }
         builder
     }
@@ -266,6 +274,7 @@ impl Config {
             Key::RefuseRollback => self.refuse_rollback = Some(parse_duration(text)?),
             Key::SpreadSequence => self.spread_sequence = parse_switch(text)?,
             Key::Ticker => self.ticker = parse_switch(text)?,
+            Key::TrustCounter => self.trust_counter = Some(parse_duration(text)?),
         }
         Ok(())
     }

@@ -34,6 +34,7 @@ fn every_setting_reaches_the_builder() {
         "REFUSE_ROLLBACK=1m 30s",
         "SPREAD_SEQUENCE=TRUE",
         "TICKER=1",
+        "TRUST_COUNTER=100ms",
     ]);
     let by_hand = Generator::builder()
         .layout(Layout::JS_SAFE)
@@ -41,7 +42,8 @@ fn every_setting_reaches_the_builder() {
         .max_wait(Duration::ZERO)
         .refuse_rollback(ms(90_000))
         .spread_sequence(true)
-        .ticker(true);
+        .ticker(true)
+        .trust_counter(ms(100));
     assert_eq!(format!("{:?}", config.unwrap().builder()), format!("{by_hand:?}"));
     assert_eq!(format!("{:?}", Config::default().builder()), format!("{:?}", Generator::builder()));
 }
@@ -129,6 +131,7 @@ fn settings_that_give_no_generator_say_why() {
         (&["NODE=rack=1", "LEASE=memory:"], ConfigErrorKind::Start, "\"rack\""),
         (&["NODE=worker=32,datacenter=0"], ConfigErrorKind::BadValue, "node: worker 32 does not fit"),
         (&["LEASE=other:"], ConfigErrorKind::BadValue, "lease: no such store"),
+        (&["NODE=1", "TRUST_COUNTER=2s"], ConfigErrorKind::Start, "trust_counter 2s"),
         (&["NODE=1024"], ConfigErrorKind::Start, "node 1024 does not fit"),
     ] {
         let error = read(lines).unwrap().build_with(open).unwrap_err();

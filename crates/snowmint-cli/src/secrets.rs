@@ -3,6 +3,8 @@
 use std::{env, ops::Range, sync::LazyLock};
 
 const HIDDEN: &str = "***";
+/// What clients call the parameter, as in `?password=`.
+const PASSWORD_NAMES: [&str; 6] = ["password", "passwd", "pass", "pwd", "secret", "token"];
 
 /// For each argument or variable with a password: its text from the mark before the password on, and that mark.
 static GIVEN: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
@@ -51,7 +53,7 @@ fn closing_quote(text: &str) -> usize {
 
 fn mark_before_password(value: &str) -> Option<Range<usize>> {
     let lower = value.to_ascii_lowercase();
-    let parameters = ["password", "pwd"].into_iter().flat_map(|name| lower.match_indices(name));
+    let parameters = PASSWORD_NAMES.into_iter().flat_map(|name| lower.match_indices(name));
     let parameters = parameters.filter_map(|(at, name)| {
         let password = lower[at + name.len()..].trim_start().strip_prefix('=')?;
         Some(at..lower.len() - password.len())

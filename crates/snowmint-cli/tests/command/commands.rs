@@ -103,7 +103,7 @@ fn wrong_usage_exits_with_2_and_names_the_cause() {
         ("mint --node -1", &["\"-1\""]),
         ("mint --node worker=32", &["worker 32", "0 to 31"]),
         ("mint --node worker=3", &["datacenter"]),
-        ("mint --node rack=1", &["\"rack\""]),
+        ("mint --node rack=1", &["\"rack\"", "worker"]),
         ("mint --node 1 -n many", &["many"]),
         ("mint --node 1 --max-lead 20", &["--max-lead: ", "20ms"]),
         ("mint --node 1 --layout default,epoch=2999-01-01", &["2999-01-01", "the clock reads"]),

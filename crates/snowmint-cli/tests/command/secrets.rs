@@ -2,7 +2,8 @@
 
 use crate::support::{Ran, feed, run, snowmint};
 
-const URLS: [&str; 9] = [
+const URLS: [&str; 10] = [
+    "etcd://h/orders?auth_token=SECRET",
     "postgres://u:SECRET@h/db",
     "postgres://u:SECRET",
     "postgres://u:1/a,SECRET \"SECRET' @SECRET@h/db",

@@ -13,17 +13,15 @@ const DIALECT: Dialect = Dialect { delimiter: b',', has_quotes: true };
 /// A number that chooses the line ending, and two cells.
 type Row<'a> = (u8, &'a str, &'a str);
 
-fn read_back(rows: &[Row<'_>], cut: usize) {
-    // A first row that leaves `cut` bytes of the reader's buffer for the others.
-    let (mut file, mut lines) = ("x".repeat(records::CHUNK as usize - cut - 1) + "\n", Vec::new());
+fn read_back(rows: &[Row<'_>], chunk_len: u64) {
+    let (mut file, mut lines) = (String::new(), Vec::new());
     for (style, first, second) in rows {
-        let own = &file[records::CHUNK as usize - cut..];
-        lines.push(2 + own.replace("\r\n", "\n").matches(['\n', '\r']).count() as u64);
+        lines.push(1 + file.replace("\r\n", "\n").matches(['\n', '\r']).count() as u64);
         file += &format!("\"{}\",\"{}\"", first.replace('"', "\"\""), second.replace('"', "\"\""));
         file += &["\n", "\r\n", "\r"][usize::from(style % 3)].repeat(usize::from(style / 100) + 1);
     }
-    let (mut records, mut record) = (Records::new(file.as_bytes(), DIALECT), ByteRecord::new());
-    assert_eq!(records.next(&mut record).unwrap(), (1, Found::Record));
+    let (mut records, mut record) =
+        (Records::in_chunks(chunk_len, file.as_bytes(), DIALECT), ByteRecord::new());
     for ((_, first, second), line) in rows.iter().zip(lines) {
         assert_eq!(records.next(&mut record).unwrap(), (line, Found::Record));
         assert_eq!(record, vec![first, second]);
@@ -41,6 +39,7 @@ fn read_anything(bytes: &[u8]) {
 }
 
 libfuzzer_sys::fuzz_target!(|input: (u8, Vec<Row<'_>>, &[u8])| {
-    read_back(&input.1, input.0.into());
+    // Small chunks, so that they end at every place in a row.
+    read_back(&input.1, 1 + u64::from(input.0));
     read_anything(input.2);
 });

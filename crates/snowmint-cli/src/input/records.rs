@@ -10,8 +10,6 @@ use csv_core::ReadFieldResult;
 use memchr::{memchr_iter, memchr2_iter};
 
 pub const LONGEST_RECORD: usize = 1 << 20;
-/// The input is read this many bytes at a time.
-pub const CHUNK: u64 = 64 * 1024;
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
@@ -38,6 +36,7 @@ pub struct Records<R> {
     input: Option<R>,
     parser: csv_core::Reader,
     has_quotes: bool,
+    chunk_len: u64,
     buffer: Vec<u8>,
     /// Where the next record starts in `buffer`.
     start: usize,
@@ -47,9 +46,23 @@ pub struct Records<R> {
 }
 
 impl<R: Read> Records<R> {
-    pub fn new(input: R, Dialect { delimiter, has_quotes }: Dialect) -> Self {
+    pub fn new(input: R, dialect: Dialect) -> Self {
+        Self::in_chunks(64 * 1024, input, dialect)
+    }
+
+    /// Reads the input this many bytes at a time.
+    pub fn in_chunks(chunk_len: u64, input: R, Dialect { delimiter, has_quotes }: Dialect) -> Self {
         let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).quoting(has_quotes).build();
-        Self { input: Some(input), parser, has_quotes, buffer: Vec::new(), start: 0, line: 1, cell: vec![0] }
+        Self {
+            input: Some(input),
+            parser,
+            has_quotes,
+            chunk_len,
+            buffer: Vec::new(),
+            start: 0,
+            line: 1,
+            cell: vec![0],
+        }
     }
 
     /// Reads into `record`, and returns the line on which it starts.
@@ -105,7 +118,7 @@ impl<R: Read> Records<R> {
         // One byte is kept, for `pass` to look back at.
         self.buffer.drain(..self.start.saturating_sub(1));
         self.start = self.start.min(1);
-        if input.take(CHUNK).read_to_end(&mut self.buffer)? == 0 {
+        if input.take(self.chunk_len).read_to_end(&mut self.buffer)? == 0 {
             // With a last line ending, only a record with an open quote runs into the end of the input.
             self.buffer.push(b'\n');
             self.input = None;

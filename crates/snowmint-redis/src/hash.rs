@@ -6,7 +6,7 @@
 use std::time::{Duration, SystemTime};
 
 use redis::{aio::MultiplexedConnection, cmd};
-use snowmint::lease::{StoreError, Swap};
+use snowmint::lease::{History, StoreError, Swap};
 use snowmint_net::Namespace;
 
 use crate::{error::store_error, info::Info, replicas};
@@ -21,11 +21,13 @@ const MOST_SCAN_STEPS: u32 = 100;
 #[derive(Clone, Debug)]
 pub(crate) struct Hash {
     name: String,
+    /// If there are other hosts, one of them may have taken writes since this one started.
+    has_one_host: bool,
 }
 
 impl Hash {
-    pub(crate) fn new(namespace: &Namespace) -> Self {
-        Self { name: format!("{PREFIX}{}", namespace.name()) }
+    pub(crate) fn new(namespace: &Namespace, has_one_host: bool) -> Self {
+        Self { name: format!("{PREFIX}{}", namespace.name()), has_one_host }
     }
 
     pub(crate) async fn get(
@@ -37,15 +39,16 @@ impl Hash {
         cmd("HMGET").arg(&self.name).arg(keys).query_async(connection).await.map_err(store_error)
     }
 
-    /// Whether each swap matched, and what the server said about itself afterwards.
+    /// Whether each swap matched, and the server's history.
     pub(crate) async fn swap(
         &self,
         connection: &mut MultiplexedConnection,
         swaps: &[Swap<'_>],
-    ) -> Result<(Vec<bool>, Info), StoreError> {
+    ) -> Result<(Vec<bool>, History), StoreError> {
+        let before = Info::check(connection).await?;
         // The text is sent each time. It is short, and a server that has restarted would not know its digest.
         let mut script = cmd("EVAL");
-        script.arg(include_str!("swap.lua")).arg(1).arg(&self.name);
+        script.arg(include_str!("swap.lua")).arg(1).arg(&self.name).arg(before.run()).arg(before.uptime());
         for swap in swaps {
             let expected = swap.expected();
             script
@@ -54,8 +57,8 @@ impl Hash {
                 .arg(expected.unwrap_or_default())
                 .arg(swap.value());
         }
-        let before = Info::check(connection).await?;
-        let matched: Vec<bool> = script.query_async(connection).await.map_err(store_error)?;
+        let (matched, predates_start): (Vec<bool>, bool) =
+            script.query_async(connection).await.map_err(store_error)?;
         // A proxy can move a connection to another server between two requests.
         let after = Info::check(connection).await?;
         if before.name() != after.name() {
@@ -64,7 +67,8 @@ impl Hash {
         if let Some(replicas) = after.good_replicas().filter(|_| matched.contains(&true)) {
             self.await_replicas(connection, replicas).await?;
         }
-        Ok((matched, after))
+        let age = after.time_as_primary().filter(|_| predates_start && self.has_one_host);
+        Ok((matched, History::new(after.name()).began_ago(age.unwrap_or_default())))
     }
 
     /// `min-replicas-to-write` should stop a primary that has been replaced, but it has two gaps.

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use redis::{RedisError, aio::MultiplexedConnection, cmd};
-use snowmint::lease::{History, StoreError};
+use snowmint::lease::StoreError;
 
 use crate::error::{CLUSTER_MODE, store_error};
 
@@ -36,10 +36,16 @@ impl Info {
         format!("redis-{}-{}", id("run_id"), id("master_replid"))
     }
 
-    /// If there are other hosts, one of them may have taken writes since this one started.
-    pub(crate) fn history(&self, is_only_host: bool) -> History {
-        History::new(self.name())
-            .began_ago(self.time_as_primary().filter(|_| is_only_host).unwrap_or_default())
+    pub(crate) fn run(&self) -> &str {
+        self.field("run_id").unwrap_or_default()
+    }
+
+    /// In seconds. It is a difference of whole seconds, which could be one too high, so one is taken off.
+    pub(crate) fn uptime(&self) -> u64 {
+        self.field("uptime_in_seconds")
+            .and_then(|seconds| seconds.parse().ok())
+            .unwrap_or(0_u64)
+            .saturating_sub(1)
     }
 
     /// How many replicas have reported that they have all that the server had written by `earlier`.
@@ -60,12 +66,10 @@ impl Info {
 
     /// Redis does not say when it was promoted, so this is known only if it has been a primary since it started.
     /// A promotion leaves two traces, each of which can be wiped: the old replication ID, and a count of commands.
-    fn time_as_primary(&self) -> Option<Duration> {
+    pub(crate) fn time_as_primary(&self) -> Option<Duration> {
         let has_old_id = self.field("master_replid2")?.contains(|digit| digit != '0');
         let was_told = self.field("cmdstat_replicaof").or(self.field("cmdstat_slaveof")).is_some();
-        // It is a difference of whole seconds, so it may be up to one too high.
-        let uptime = self.field("uptime_in_seconds")?.parse::<u64>().ok()?.saturating_sub(1);
-        (!has_old_id && !was_told).then_some(Duration::from_secs(uptime))
+        (!has_old_id && !was_told).then_some(Duration::from_secs(self.uptime()))
     }
 
     fn lasting_fault(&self) -> Option<String> {

@@ -52,7 +52,6 @@ pub struct RedisStore {
     servers: Arc<Failover<Dialer>>,
     hash: Hash,
     is_namespace_named: bool,
-    has_one_host: bool,
 }
 
 impl RedisStore {
@@ -102,9 +101,8 @@ impl RedisStore {
 
     fn over(dialer: Dialer, endpoints: Vec<Endpoint>, namespace: &Namespace) -> Self {
         Self {
-            has_one_host: endpoints.len() == 1,
+            hash: Hash::new(namespace, endpoints.len() == 1),
             servers: Arc::new(Failover::new(dialer, endpoints)),
-            hash: Hash::new(namespace),
             is_namespace_named: namespace.is_named(),
         }
     }
@@ -148,9 +146,9 @@ impl Store for RedisStore {
         deadline: Instant,
     ) -> Result<(bool, Option<History>), StoreError> {
         let swaps = [Swap::new(key, expected, new)];
-        let (matched, server) =
+        let (matched, history) =
             self.call(deadline, async |connection| self.hash.swap(connection, &swaps).await)?;
-        Ok((matched == [true], Some(server.history(self.has_one_host))))
+        Ok((matched == [true], Some(history)))
     }
 
     fn get_many(&self, keys: &[&str], deadline: Instant) -> Result<Vec<Option<Vec<u8>>>, StoreError> {

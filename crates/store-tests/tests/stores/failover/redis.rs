@@ -8,13 +8,17 @@ use snowmint::{
 };
 use snowmint_redis::RedisStore;
 use store_tests::{
-    Link, Proxy, patiently,
-    servers::{Server, kill},
+    Link, Proxy, fresh_namespace,
+    optional::Optional,
+    patiently,
+    servers::{Server, kill, setting},
     wait_until,
 };
 
 const WINDOW: Duration = Duration::from_secs(4);
 const SKEW: Duration = Duration::from_secs(1);
+/// Longer than any wait that a server's start or `init` can have caused: the window, the default skew and rounding.
+const OLD_AGE: Duration = Duration::from_secs(4 + 5 + 3);
 
 fn cli(server: &Server, command: &str) -> String {
     server.action("redis_cli", &command.split(' ').collect::<Vec<_>>())
@@ -96,20 +100,17 @@ fn a_primary_that_thaws_does_not_renew() {
     wait_until("the replica confirms a write", || renew(&store) == Ok(true));
 }
 
+fn namespace() -> Namespace {
+    Namespace::new(Layout::DEFAULT).nodes(0..=3).max_window(WINDOW)
+}
+
 fn init(server: &Server) {
-    let namespace = Namespace::new(Layout::DEFAULT).nodes(0..=3).max_window(WINDOW);
-    lease::init(&store_at(server.address()), &namespace).unwrap();
+    lease::init(&store_at(server.address()), &namespace()).unwrap();
 }
 
 fn start_at_once(server: &Server) -> Result<Generator, LeaseError> {
     let lease = Lease::new(store_at(server.address())).window(WINDOW).skew(SKEW);
     Generator::builder().lease(lease.wait_for_slot(Duration::ZERO))
-}
-
-/// Longer than any wait that the server's start or `init` can have caused.
-fn await_old_age(server: &Server) {
-    thread::sleep(WINDOW + Duration::from_secs(5 + 3));
-    assert_eq!(lease::list(&store_at(server.address())).unwrap().slots().len(), 4);
 }
 
 #[test]
@@ -118,7 +119,7 @@ fn a_restart_long_ago_delays_nobody_and_a_fresh_one_does() {
     let server = Server::start_with("redis", "redis-restarted", &["appendonly yes", "appendfsync always"]);
     init(&server);
     drop(kill(&[server.name()]));
-    await_old_age(&server);
+    thread::sleep(OLD_AGE);
     start_at_once(&server).unwrap().release().unwrap();
 
     // This window is long, so that a busy machine cannot outlast it.
@@ -140,10 +141,39 @@ fn a_restart_long_ago_says_nothing_where_there_are_other_hosts() {
     init(&server);
     cli(&server, "SAVE");
     drop(kill(&[server.name()]));
-    await_old_age(&server);
+    thread::sleep(OLD_AGE);
     let lease = Lease::new(store_at(&format!("{},{}", other.address(), server.address()))).window(WINDOW);
     let refusal = Generator::builder().lease(lease.wait_for_slot(Duration::ZERO)).unwrap_err();
     assert_eq!(refusal.kind(), LeaseErrorKind::NoSlot);
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_server_that_got_the_namespace_as_a_copy_is_as_new_as_the_move_to_it() {
+    let (old, new) = (Server::start("redis", "redis-left"), Server::start("redis", "redis-moved-to"));
+    thread::sleep(OLD_AGE);
+    lease::init_first_time(&store_at(old.address()), &namespace()).unwrap();
+    let migrate = format!("MIGRATE {} snowmint:x 0 60000 COPY", new.address().replace(':', " "));
+    assert_eq!(cli(&old, &migrate), "OK");
+    // A write at the new server must not wipe out what shows this.
+    assert_eq!(store_at(new.address()).compare_and_swap("key", None, b"1", patiently()), Ok(true));
+    assert_eq!(start_at_once(&new).unwrap_err().kind(), LeaseErrorKind::NoSlot);
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_new_namespace_delays_nobody_if_it_is_known_to_be_the_first() {
+    let open = |name: &str| Optional::RedisUrl.open(&Optional::RedisUrl.url(&setting("REDIS"), name));
+    let start = |name| Generator::builder().lease(Lease::new(open(name)).wait_for_slot(Duration::ZERO));
+    let (first, plain, namespace) = (fresh_namespace(), fresh_namespace(), Namespace::new(Layout::DEFAULT));
+    lease::init_first_time(&open(&first), &namespace).unwrap();
+    assert!(lease::init_first_time(&open(&first), &namespace).unwrap_err().to_string().contains("exists"));
+    lease::init(&open(&first), &namespace).unwrap();
+    start(&first).unwrap().next_id().unwrap();
+
+    lease::init(&open(&plain), &namespace).unwrap();
+    let refusal = start(&plain).unwrap_err().to_string();
+    assert!(refusal.contains("just been created") && !refusal.contains("lost writes"), "{refusal}");
 }
 
 #[test]
@@ -152,7 +182,7 @@ fn the_age_of_a_server_does_not_shorten_the_wait_after_a_promotion_or_a_wipe() {
     let primary = Server::start("redis", "redis-aged");
     let replica = replica_of(primary.address(), "redis-aged-replica");
     init(&primary);
-    await_old_age(&primary);
+    thread::sleep(OLD_AGE);
 
     promote(&replica);
     cli(&replica, "CONFIG RESETSTAT");
@@ -161,4 +191,16 @@ fn the_age_of_a_server_does_not_shorten_the_wait_after_a_promotion_or_a_wipe() {
     cli(&primary, "FLUSHALL");
     init(&primary);
     assert!(start_at_once(&primary).unwrap_err().retry_after().is_some());
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_holder_that_may_create_the_namespace_outlives_a_long_outage_that_empties_it() {
+    let server = Server::start("redis", "redis-emptied");
+    let lease = Lease::new(store_at(server.address())).window(WINDOW).skew(SKEW);
+    let ids = Generator::builder().lease(lease.create_if_missing(namespace())).unwrap();
+    let (before, down) = (ids.next_id().unwrap(), kill(&[server.name()]));
+    wait_until("the lease runs out", || ids.next_id().is_err());
+    drop(down);
+    wait_until("minting resumes", || ids.next_id().is_ok_and(|id| id > before));
 }

@@ -51,9 +51,10 @@ const START: Source = Source {
 const SOURCES: [&Source; 5] = [&SYSTEM, &TIMELINE, &CHECKPOINT, &AURORA, &START];
 
 /// These need no privilege. A table that was restored from a dump has a new OID. On Neon the timeline is always 1,
-/// and a restore leads to a new branch instead.
+/// and a restore leads to a new branch instead. Aurora is known by its function, even to a role that may not call it.
 const ALWAYS: &str = "'table=' || to_regclass('snowmint_leases')::oid,
-    'branch=' || nullif(current_setting('neon.timeline_id', true), '')";
+    'branch=' || nullif(current_setting('neon.timeline_id', true), ''),
+    'aurora=' || to_regproc('aurora_db_instance_identifier')";
 
 /// A connection of either driver.
 pub trait Ask {
@@ -101,18 +102,21 @@ impl Evidence {
     /// For `Store::shown_losses`.
     pub async fn describe(&self, mut server: impl Ask) -> Result<String, StoreError> {
         let facts = self.read(&mut server).await?;
-        let failover = if fact(&facts, "branch").is_some() {
-            "a move to another Neon branch"
-        } else if self.has(&AURORA) {
-            "a move to another Aurora instance"
-        } else if self.has(&TIMELINE) {
-            "a promoted standby or a point-in-time recovery"
-        } else if self.has(&START) && self.has(&CHECKPOINT) {
-            "a promoted standby, though a crash looks the same since this role cannot call pg_walfile_name"
-        } else if self.has(&START) {
-            "a promoted standby, though any restart looks the same since this role cannot call pg_walfile_name"
-        } else {
-            return Ok("nothing, until this role may call pg_walfile_name or pg_postmaster_start_time".into());
+        let (deciding, can_read_start) = (deciding_fact(&facts), self.has(&START));
+        let failover = match deciding {
+            "branch" => "a move to another Neon branch",
+            "instance" if self.has(&AURORA) => "a move to another Aurora instance",
+            "timeline" if self.has(&TIMELINE) => "a promoted standby or a point-in-time recovery",
+            "timeline" if self.has(&CHECKPOINT) => {
+                "a promoted standby, though a crash looks the same since this role cannot call pg_walfile_name"
+            }
+            "timeline" if can_read_start => {
+                "a promoted standby, though any restart looks the same since this role cannot call pg_walfile_name"
+            }
+            _ if can_read_start => {
+                "a failover, though any restart looks the same since this role cannot call aurora_db_instance_identifier"
+            }
+            _ => return Ok("nothing, until this role may call pg_postmaster_start_time".into()),
         };
         Ok(format!("a restored dump, and {failover}"))
     }
@@ -147,8 +151,8 @@ impl Evidence {
 /// Facts that stay the same through a failover give no history. It would match the recorded one, and hide from
 /// the protocol that this client must wait.
 pub fn history(facts: &str) -> Option<History> {
-    let fact = |key| fact(facts, key);
-    ["timeline", "start", "branch", "instance"].into_iter().find_map(fact)?;
+    let (fact, deciding) = (|key| fact(facts, key), deciding_fact(facts));
+    fact(deciding).or(fact("start"))?;
     // Stored records hold this name and position, so their form is fixed. A restored table has a higher OID, so
     // the position falls as the OID rises.
     let mut history = match (fact("system"), fact("timeline")) {
@@ -164,11 +168,20 @@ pub fn history(facts: &str) -> Option<History> {
             history = history.part(key, value);
         }
     }
-    // Neon and Aurora start the server anew each time that it wakes, and have better evidence.
-    Some(match (fact("start"), fact("branch").or(fact("instance"))) {
-        (Some(start), None) => history.fallback("timeline", start),
-        _ => history,
+    // Every role gives the start time, so that it is on record for those that cannot read the deciding fact.
+    Some(match fact("start") {
+        Some(start) => history.fallback(deciding, start),
+        None => history,
     })
+}
+
+/// The key of the fact that shows a failover on this kind of server.
+fn deciding_fact(facts: &str) -> &'static str {
+    match (fact(facts, "branch"), fact(facts, "aurora")) {
+        (Some(_), _) => "branch",
+        (_, Some(_)) => "instance",
+        _ => "timeline",
+    }
 }
 
 fn fact<'a>(facts: &'a str, key: &str) -> Option<&'a str> {

@@ -15,7 +15,7 @@ use store_tests::{
 const CREATE_TABLE: &str = "CREATE TABLE snowmint_leases (namespace text, key text, value bytea NOT NULL, PRIMARY KEY (namespace, key))";
 
 /// What each imitation does to its database, and what `lease list` then says.
-const SET_UPS: [(&str, &str, &str); 6] = [
+const SET_UPS: [(&str, &str, &str); 7] = [
     ("no_lsn", "REVOKE EXECUTE ON FUNCTION pg_current_wal_lsn FROM PUBLIC", "point-in-time"),
     ("no_system", "REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC", "point-in-time"),
     (
@@ -36,6 +36,14 @@ const SET_UPS: [(&str, &str, &str); 6] = [
             AS 'BEGIN RAISE feature_not_supported; END';
         CREATE FUNCTION aurora_db_instance_identifier() RETURNS text RETURN current_setting('port')",
         "Aurora",
+    ),
+    (
+        "aurora_hidden",
+        "CREATE OR REPLACE FUNCTION pg_catalog.pg_walfile_name(lsn pg_lsn) RETURNS text
+            RETURN '000000010000000000000001';
+        CREATE FUNCTION aurora_db_instance_identifier() RETURNS text RETURN current_setting('port');
+        REVOKE EXECUTE ON FUNCTION aurora_db_instance_identifier FROM PUBLIC",
+        "cannot call aurora_db_instance_identifier",
     ),
     (
         "neon",
@@ -77,8 +85,10 @@ fn a_promotion_shows_and_a_waking_does_not() {
     }
 
     primary.action("restart_postgres", &[]);
-    // The start time is all that this role has, so it needs another to vouch for the restart.
-    assert!(starts_at_once(open("postgres", &primary, "start_alone")));
+    // Here the role has the start time alone, so it needs another to vouch for the restart.
+    for database in ["start_alone", "aurora_hidden"] {
+        assert!(starts_at_once(open("postgres", &primary, database)), "{database} after waking");
+    }
     for (database, ..) in SET_UPS {
         assert!(starts_at_once(open("snowmint", &primary, database)), "{database} after waking");
     }

@@ -173,7 +173,7 @@ start_servers() {
         until { is_listening "$name" && "is_ready_$(<"$name.kind")" "$name"; } 2>/dev/null; do
             [[ -e $name.pid ]] || die "$name stopped; if it is missing, run \`servers.sh install\`"$'\n'"$(tail "$name.log")"
             ((SECONDS < limit)) || die "$name is not ready after $START_LIMIT s"$'\n'"$(tail "$name.log")"
-            sleep 0.1
+            sleep 0.2
         done
     done
 }

@@ -17,7 +17,7 @@ use store_tests::{
 
 use super::holders::{Holder, assert_no_duplicate};
 
-const WINDOW: Duration = Duration::from_secs(14);
+const WINDOW: Duration = Duration::from_secs(16);
 const SKEW: Duration = Duration::from_secs(1);
 
 /// Every slot of a namespace, held by generators whose links can be cut.

@@ -16,6 +16,9 @@ use snowmint::{
 };
 use store_tests::wait_until;
 
+/// Minting more often would load the machine, with dozens of holders at once.
+const PERIOD_MICROS: u32 = 20_000;
+
 /// Generators on a clock of their own share nothing, so each stands for a process.
 struct OwnClock;
 
@@ -49,8 +52,10 @@ impl Holder {
                     // This call never waits for the lease, so even a short gap is an error.
                     results.push(ids.try_next_id());
                     calls.fetch_add(1, SeqCst);
-                    // Each ID opens a tick, with sequence 0. So two holders of one node soon mint the same one.
-                    thread::sleep(Duration::from_millis(2));
+                    // All holders wake in the same tick, and open it with sequence 0. So two that have one node soon
+                    // mint the same ID.
+                    let past = SystemTime::UNIX_EPOCH.elapsed().unwrap().subsec_micros() % PERIOD_MICROS;
+                    thread::sleep(Duration::from_micros((PERIOD_MICROS - past).into()));
                 }
                 results
             }
@@ -62,7 +67,7 @@ impl Holder {
 
     fn await_more_calls(&self) {
         let before = self.calls.load(SeqCst);
-        wait_until("a holder makes more calls", || self.calls.load(SeqCst) > before + 50);
+        wait_until("a holder makes more calls", || self.calls.load(SeqCst) > before + 10);
     }
 
     /// Waits until the store has acknowledged a renewal.

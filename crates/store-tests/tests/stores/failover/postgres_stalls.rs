@@ -30,7 +30,12 @@ const WAITING: &str = "SELECT count(*) FROM pg_stat_activity
 
 fn start_holders(url: &str) -> [Holder; HOLDERS] {
     lease::init(&Postgres.open(url), &Namespace::new(Layout::DEFAULT).nodes(0..=63)).unwrap();
-    [(); HOLDERS].map(|()| Holder::start(Lease::new(Postgres.open(url)).window(WINDOW)).unwrap())
+    [(); HOLDERS].map(|()| {
+        // So short a window leaves a busy machine too little time to connect, so that is done first.
+        let store = Postgres.open(url);
+        store.now(patiently()).unwrap();
+        Holder::start(Lease::new(store).window(WINDOW)).unwrap()
+    })
 }
 
 /// Watches the backends while the holders' renewals stall, and then calls `end_stall`.

@@ -141,7 +141,7 @@ fn survive(arena: &Arena, hosts: &str, first: FirstToKnow, lose_writes: impl FnO
     lose_writes();
     if first == FirstToKnow::Holder {
         connected.into_iter().for_each(|holder| fleet.resume(holder));
-        arena.await_closure();
+        arena.await_quarantine();
     }
     let newcomers = [fleet.start(0), fleet.start(-400)];
     fleet.await_errors(&newcomers, &["NoSlot"]);

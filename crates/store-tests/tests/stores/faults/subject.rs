@@ -8,7 +8,7 @@ use std::{
 
 use snowmint::{
     Timestamp,
-    lease::{self, History, Namespace, Slot, Store, StoreError},
+    lease::{self, Namespace, Slot, Store},
 };
 #[cfg(feature = "optional-stores")]
 use store_tests::optional::{self, Optional};
@@ -60,7 +60,7 @@ impl Arena {
         let name = fresh_namespace();
         let url = subject.url(hosts, &name);
         let arena = Self { subject, store: subject.open(&url).into(), url, name, window };
-        arena.init(&NeverUsed(arena.store.clone()));
+        lease::init_first_time(&arena.store, &arena.namespace()).unwrap();
         arena
     }
 
@@ -73,13 +73,12 @@ impl Arena {
     /// As a user would, after the store has lost the whole namespace.
     #[cfg(feature = "optional-stores")]
     pub fn init_again(&self) {
-        self.init(&self.store);
+        lease::init(&self.store, &self.namespace()).unwrap();
     }
 
-    fn init(&self, store: &dyn Store) {
+    fn namespace(&self) -> Namespace {
         let layout = format!("time:41,node:10,seq:12,tick={}ms,epoch=2024-01-01", worker::TICK.as_millis());
-        let namespace = Namespace::new(layout.parse().unwrap()).nodes(0..=SLOTS as u64 - 1);
-        lease::init(store, &namespace.max_window(self.window)).unwrap();
+        Namespace::new(layout.parse().unwrap()).nodes(0..=SLOTS as u64 - 1).max_window(self.window)
     }
 
     pub fn may_restart_empty(&self) -> bool {
@@ -112,8 +111,8 @@ impl Arena {
 
     /// Waits until new holders are told to wait.
     #[cfg(feature = "optional-stores")]
-    pub fn await_closure(&self) {
-        wait_until("the namespace is closed", || {
+    pub fn await_quarantine(&self) {
+        wait_until("the namespace is in quarantine", || {
             lease::list(&self.store).is_ok_and(|listing| listing.closed_until().is_some())
         });
     }
@@ -145,33 +144,4 @@ fn ceilings_in(store: &dyn Store) -> Ceilings {
 
 fn all_rose(earlier: &Ceilings, now: &Ceilings) -> bool {
     now.iter().zip(earlier).all(|(now, earlier)| now > earlier)
-}
-
-/// A namespace that is known to be new. Redis itself cannot know that, and would make the first holders wait.
-struct NeverUsed(Arc<dyn Store>);
-
-impl Store for NeverUsed {
-    fn get(&self, key: &str, deadline: Instant) -> Result<Option<Vec<u8>>, StoreError> {
-        self.0.get(key, deadline)
-    }
-
-    fn compare_and_swap(
-        &self,
-        key: &str,
-        expected: Option<&[u8]>,
-        new: &[u8],
-        deadline: Instant,
-    ) -> Result<bool, StoreError> {
-        self.0.compare_and_swap(key, expected, new, deadline)
-    }
-
-    fn swap_with_history(
-        &self,
-        key: &str,
-        expected: Option<&[u8]>,
-        new: &[u8],
-        deadline: Instant,
-    ) -> Result<(bool, Option<History>), StoreError> {
-        self.0.swap_with_history(key, expected, new, deadline)
-    }
 }

@@ -31,7 +31,7 @@ on_each_store!(tells_the_time);
 
 fn a_start_takes_seven_calls_at_most(kind: Optional) {
     let url = kind.fresh_url();
-    lease::init(&kind.open(&url), &Namespace::new(Layout::DEFAULT).nodes(0..=15)).unwrap();
+    lease::init_first_time(&kind.open(&url), &Namespace::new(Layout::DEFAULT).nodes(0..=15)).unwrap();
     let calls = calls_of_a_start(kind.open(&url));
     assert!(calls.len() <= 7, "{calls:?}");
 }

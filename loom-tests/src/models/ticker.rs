@@ -44,6 +44,7 @@ fn a_resting_ticker_gives_no_time_even_once_it_is_answered() {
     let seen = outcomes(|| {
         let rig = lagging();
         let beat = rig.0.machine.beat();
+        beat.pulse(Time(105_000));
         beat.ask();
         let caller = rig.spawn(|rig| rig.mint().unwrap());
         beat.rest();

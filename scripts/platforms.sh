@@ -49,9 +49,8 @@ check_wasm() {
 check_arm() {
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
-  # Debian's qemu 7.2 itself aborts when a forked child starts a thread, and starts a thousand too slowly.
-  SNOWMINT_SEEDS=300 cargo test -q --no-fail-fast --target $ARM -p snowmint --tests -- \
-    --exact --skip forks --skip a_thousand_and_24_holders_at_once_get_distinct_nodes_and_the_next_an_error
+  # Debian's qemu 7.2 itself aborts when a forked child starts a thread.
+  cargo test -q --no-fail-fast --target $ARM -p snowmint --tests -- --exact --skip forks
 }
 
 (($#)) || set -- type-check oldest wasm arm

@@ -12,6 +12,7 @@ use snowmint::{
 use support::{assert_says, ms};
 
 #[test]
+#[ignore = "takes 20 s of the processors; CI runs it"]
 fn a_thousand_and_24_holders_at_once_get_distinct_nodes_and_the_next_an_error() {
     let folder = tempfile::tempdir().unwrap();
     let store = FileStore::new(&folder).unwrap();

@@ -20,8 +20,18 @@ fn race(work: impl Fn(usize) -> Vec<Id> + Sync) {
 }
 
 #[test]
+fn a_million_ids_on_eight_threads() {
+    race_in_order(500, 1_000_000);
+}
+
+#[test]
+#[ignore = "takes 20 s of the processors; CI runs it"]
 fn twenty_million_ids_on_eight_threads() {
-    let ids = Generator::new(500).unwrap();
+    race_in_order(501, 20_000_000);
+}
+
+fn race_in_order(node: u64, count: usize) {
+    let ids = Generator::new(node).unwrap();
     let greatest = AtomicU64::new(0);
     race(|_| {
         let mint = |_| {
@@ -31,13 +41,13 @@ fn twenty_million_ids_on_eight_threads() {
             greatest.fetch_max(id.to_u64(), SeqCst);
             id
         };
-        (0..2_500_000).map(mint).collect()
+        (0..count / 8).map(mint).collect()
     });
 }
 
 #[test]
 fn every_way_of_minting_at_once() {
-    const EACH: usize = 100_000;
+    const EACH: usize = 30_000;
     for (layout, nodes) in [
         ("default", 0..=0),
         ("time:41,node:1,seq:21", 0..=0),

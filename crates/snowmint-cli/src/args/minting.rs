@@ -8,8 +8,9 @@ use crate::{format::Format, values};
 // The settings stay text here, since `Config` reads them.
 #[derive(Debug, Args)]
 #[command(after_help = "\
-Each setting may also come from a variable, as for a service: SNOWMINT_NODE, SNOWMINT_LEASE_WINDOW
-and so on. A flag wins over its variable.
+Settings may also come from variables, as for a service: SNOWMINT_NODE, SNOWMINT_LAYOUT,
+SNOWMINT_MAX_LEAD, SNOWMINT_LEASE, SNOWMINT_LEASE_WINDOW, SNOWMINT_LEASE_SKEW, SNOWMINT_LEASE_WAIT
+and the others of the library's Config. A flag wins over its variable.
 
 Examples:
   snowmint mint --node 35

@@ -100,7 +100,9 @@ pub fn cells_of_line(line: &str) -> usize {
 
 impl Sample {
     fn new(head: &[u8], dialect: Dialect) -> Self {
-        let (mut records, mut row) = (Records::new(head, dialect), ByteRecord::new());
+        // In one chunk, since a row that runs past a chunk's end is parsed again.
+        let mut records = Records::in_chunks(head.len() as u64, head, dialect);
+        let mut row = ByteRecord::new();
         let mut sample = Self { dialect, rows: Vec::new(), width: 1, too_long: None };
         while sample.rows.len() < SAMPLE_ROWS && sample.too_long.is_none() {
             match records.next(&mut row) {

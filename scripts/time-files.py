@@ -29,14 +29,13 @@ BACKFILL: str = "backfill --layout twitter --node 1023"
 JOBS: list[tuple[str, str, str]] = [
     ("`decode` a list", "ids.txt", DECODE),
     ("the same, with `--json`", "ids.txt", f"{DECODE} --json"),
-    ("`decode` one of three CSV columns", "tweets.csv", f"{DECODE} --column id"),
+    ("`decode` a CSV column", "tweets.csv", f"{DECODE} --column id"),
     ("the same, with `--csv`", "tweets.csv", f"{DECODE} --column id --csv"),
-    ("`decode` one of three fields of JSON Lines", "tweets.jsonl", f"{DECODE} --column id"),
-    ("`decode` a list of links", "links.txt", "decode"),
-    ("`backfill` rows of one time", "same.txt", BACKFILL),
-    ("`backfill` distinct times, sorted", "sorted.txt", BACKFILL),
-    ("the same, shuffled", "shuffled.txt", BACKFILL),
-    ("the same, as a CSV column", "orders.csv", f"{BACKFILL} --column created_at"),
+    ("`decode` JSON Lines", "tweets.jsonl", f"{DECODE} --column id"),
+    ("`decode` links", "links.txt", "decode"),
+    ("`backfill` one time", "same.txt", BACKFILL),
+    ("`backfill` shuffled times", "shuffled.txt", BACKFILL),
+    ("the same, in CSV", "orders.csv", f"{BACKFILL} --column created_at"),
 ]
 
 
@@ -58,7 +57,6 @@ def write_files(folder: Path) -> None:
         "tweets.csv": ["user,id,text"] + [f'user{id % 9973},{id},"a few words, and a comma"' for id in ids],
         "tweets.jsonl": [f'{{"user":"user{id % 9973}","id":"{id}","text":"a few words, and a comma"}}' for id in ids],
         "same.txt": times[:1] * ROWS,
-        "sorted.txt": sorted(times),
         "shuffled.txt": times,
         "orders.csv": ["order,created_at"] + [f"{row},{created}" for row, created in enumerate(times)],
     }
@@ -107,7 +105,7 @@ def time_audit(snowmint: str, folder: Path, runs: int) -> None:
     ids = [chance.randrange(14 * 10**17, 18 * 10**17) for _ in range(AUDITED_IDS - REPEATED_IDS)]
     ids += chance.sample(ids, REPEATED_IDS)
     audit, peer = [snowmint, "audit", "--layout", "twitter"], ["sh", "-c", "sort -n | uniq -d"]
-    print("| 10 million IDs | `audit`, seconds | as a multiple of `sort -n \\| uniq -d` | peak MiB | `sort`'s |")
+    print("| `audit`, 10 million IDs | seconds | as a multiple of `sort -n \\| uniq -d` | peak MiB | `sort`'s |")
     print("|---|---|---|---|---|")
     for order, arrange in [("shuffled", chance.shuffle), ("sorted", list.sort)]:
         arrange(ids)

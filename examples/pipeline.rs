@@ -19,7 +19,9 @@ const BATCHES: usize = 2000;
 
 fn main() -> Result<(), Box<dyn Error>> {
     // One node allows 4 million IDs a second, and a block of 16 allows 65 million. The lead absorbs bursts.
-    let ids = Generator::builder().ticker(true).max_lead(Duration::from_millis(5)).build_nodes(16..=31)?;
+    let builder = Generator::builder().max_lead(Duration::from_millis(5));
+    // Calls then ask the OS for the time once a second, and need no thread. In return this build waits a second.
+    let ids = builder.trust_counter(Duration::from_secs(1)).build_nodes(16..=31)?;
 
     let (sender, receiver) = mpsc::sync_channel(16);
     let local = ids.local();

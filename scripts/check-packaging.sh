@@ -74,6 +74,9 @@ expect_id() {
   echo "minted $(<"$outside/id") $how"
 }
 
+crates=$(cargo tree -p snowmint-cli --no-default-features -e normal,build --prefix none | cut -d' ' -f1,2 | sort -u | wc -l)
+((crates <= 60)) || die "the README's first command builds $crates crates, and may build 60"
+
 # cargo's own check is left out, since it would compile every crate's dependencies anew.
 cargo package -q --workspace --exclude={benchmarks,integration-tests,store-tests} --no-verify --locked --allow-dirty
 unpack_crates

@@ -41,8 +41,8 @@ done >"$fresh/command-line.txt"
 # The variables that each command reads, and the values of each flag that has a list of them.
 for command in mint decode bounds layout backfill "lease init" audit public; do
   # shellcheck disable=SC2086 # a command may be two words
-  "$target/debug/snowmint" $command -h | tr -s ' \n' ' ' | grep -oE '\[env: [A-Z_]+|\[possible values: [^]]+' |
-    sed -E 's/.*: //; s/, /\n/g' | sed "s/^/$command /"
+  "$target/debug/snowmint" $command -h | tr -s ' \n' ' ' | grep -oE 'SNOWMINT_[A-Z_]+|\[possible values: [^]]+' |
+    sed -E 's/.*: //; s/, /\n/g' | sed "s/^/$command /" | awk '!seen[$0]++'
 done >>"$fresh/command-line.txt"
 
 for listing in .ci/api/*; do

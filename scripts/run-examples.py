@@ -124,7 +124,7 @@ def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(f"usage: {sys.argv[0]} POSTGRES_URL")
     subprocess.run(["cargo", "build", "--workspace", "--all-features", "--bins", "--examples"], cwd=ROOT, check=True)
-    for example in ["pipeline", "takeover"]:
+    for example in ["pipeline", "takeover", "versus"]:
         subprocess.run(BUILT / "examples" / example, check=True)
     check_servers(sys.argv[1])
 

@@ -27,7 +27,7 @@ fn a_million_ids_on_eight_threads() {
 #[test]
 #[ignore = "takes 20 s of the processors; CI runs it"]
 fn twenty_million_ids_on_eight_threads() {
-    race_in_order(501, 20_000_000);
+    race_in_order(502, 20_000_000);
 }
 
 fn race_in_order(node: u64, count: usize) {

@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
     process::Command,
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use snowmint::{Layout, Timestamp};
@@ -180,15 +180,14 @@ fn the_lock_outlasts_neither_a_call_nor_a_cancelled_one() {
 
     // The tick is used up now, so the next call holds the lock until it is cancelled. Its transaction goes on.
     let third_call = format!(
-        "BEGIN;
+        "BEGIN; SET statement_timeout = '30s';
          DO $$ BEGIN PERFORM snowmint_next_id(); EXCEPTION WHEN query_canceled THEN NULL; END $$;
          {ADVISORY_LOCKS}"
     );
     thread::scope(|scope| {
         let cancelled = scope.spawn(|| database.sql(&third_call));
-        let limit = Instant::now() + Duration::from_secs(60);
         while database.advisory_locks() != "1\n" {
-            assert!(Instant::now() < limit && !cancelled.is_finished(), "it does not wait");
+            assert!(!cancelled.is_finished(), "it does not wait");
         }
         database.sql(&ADVISORY_LOCKS.replace("count(*)", "pg_cancel_backend(pid)"));
         assert_eq!(cancelled.join().unwrap(), "0\n");

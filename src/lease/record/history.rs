@@ -119,6 +119,9 @@ impl HistoryRecord {
     }
 }
 
+/// A half's key, its expected value and its new one.
+type HalfSwap<'a> = (&'static str, Option<&'a [u8]>, Vec<u8>);
+
 /// Both halves as they were read, in the order of `HISTORY_KEYS`.
 pub(crate) struct StoredHistory {
     found: [Option<Vec<u8>>; 2],
@@ -144,12 +147,8 @@ impl StoredHistory {
         }
     }
 
-    /// The swaps that store `next`, as key, expected value and new value. Stop at one that does not match.
-    pub(crate) fn swaps(
-        &self,
-        next: &HistoryRecord,
-        nonce: u64,
-    ) -> Vec<(&'static str, Option<&[u8]>, Vec<u8>)> {
+    /// The swaps that store `next`. Stop at one that does not match.
+    pub(crate) fn swaps(&self, next: &HistoryRecord, nonce: u64) -> Vec<HalfSwap<'_>> {
         // The half that showed a change goes first. If it was only a stale read, nothing is then written.
         let order = if next.history.continues(&self.halves[0].history) { [1, 0] } else { [0, 1] };
         let swap = |at: usize| {

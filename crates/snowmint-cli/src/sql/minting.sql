@@ -49,24 +49,24 @@ BEGIN
     PERFORM pg_advisory_xact_lock({lock_space}, counter::int);
   END IF;
   due := floor({clock});
+  IF due NOT BETWEEN 0 AND {last_tick} THEN
+    RAISE 'the time is %, and snowmint_next_id() mints from {first_time} to {last_time}',
+      clock_timestamp() USING ERRCODE = 'datetime_field_overflow';
+  END IF;
   state := nextval(counter);
-  IF state >> {count_bits} >= due AND state & {count_mask} >= {per_tick} THEN
+  IF state < 0 THEN
+    -- The crash or failover may have lost the latest ticks that were opened.
+    due := greatest(due, nextval(last_tick)) + {skipped_ticks};
+  ELSIF state >> {count_bits} >= due THEN
+    IF state & {count_mask} < {per_tick} THEN
+      -- Another session opened the tick while we waited for the lock.
+      RAISE SQLSTATE 'SM000';
+    END IF;
     -- The tick is used up. pg_sleep would stall us for as long as the clock steps back meanwhile.
     WHILE due = floor({clock}) LOOP END LOOP;
-    due := floor({clock});
-    state := nextval(counter);
+    due := greatest(floor({clock})::bigint, (nextval(counter) >> {count_bits}) + 1);
   END IF;
-  IF state >> {count_bits} < due OR state & {count_mask} >= {per_tick} THEN
-    IF due NOT BETWEEN 0 AND {last_tick} THEN
-      RAISE 'the time is %, and snowmint_next_id() mints from {first_time} to {last_time}',
-        clock_timestamp() USING ERRCODE = 'datetime_field_overflow';
-    END IF;
-    IF state < 0 THEN
-      -- The crash or failover may have lost the latest ticks that were opened.
-      due := greatest(due, nextval(last_tick)) + {skipped_ticks};
-    END IF;
-    state := setval(counter, setval(last_tick, greatest(due, (state >> {count_bits}) + 1)) << {count_bits});
-  END IF;
+  state := setval(counter, setval(last_tick, due) << {count_bits});
   -- Any error frees the lock at once, be it this one or a cancellation. Sequences are not rolled back.
   RAISE SQLSTATE 'SM000';
 EXCEPTION WHEN SQLSTATE 'SM000' THEN

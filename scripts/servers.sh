@@ -32,7 +32,7 @@ END
 }
 
 readonly PASSWORD=open-sesame
-readonly START_LIMIT=90
+readonly START_LIMIT=180
 readonly PORTS_PER_RUN=200
 PATH=$PATH:/usr/sbin:/sbin
 # Settings in the caller's environment are meant for other servers.

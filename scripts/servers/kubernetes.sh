@@ -68,7 +68,7 @@ is_ready_kubernetes() {
     kubernetes-etcd) etcdctl --endpoints "http://$(address "$1")" --command-timeout 2s get ready ;;
     kubernetes-controllers) action_kubectl -n shop get serviceaccount default >/dev/null ;;
     *)
-        curl -fs --noproxy '*' -m 2 -o /dev/null --cacert ca.pem -H "Authorization: Bearer $PASSWORD" \
+        curl -fs --noproxy '*' -m 10 -o /dev/null --cacert ca.pem -H "Authorization: Bearer $PASSWORD" \
             "https://$(address "$1")/readyz"
         ;;
     esac

@@ -10,7 +10,10 @@ use snowmint::{
     lease::{self, History, Lease, Namespace, StoreError},
 };
 
-use crate::{rig::Rig, support::assert_says};
+use crate::{
+    rig::{Call, Rig},
+    support::assert_says,
+};
 
 fn cache() -> Rig {
     let rig = Rig::default();
@@ -53,4 +56,22 @@ fn a_first_time_knows_its_own_write_when_the_reply_is_lost() {
     lease::init_first_time(&rig, &namespace()).unwrap();
     rig.heal();
     assert_eq!(lease::list(&rig).unwrap().closed_until(), None);
+}
+
+#[test]
+fn a_restore_to_just_after_the_start_of_a_young_store_is_noticed() {
+    let (rig, at) = (Rig::default(), |position| Some(History::new("cluster 7").at(position)));
+    rig.set().history = at(10);
+    let seen = rig.clone();
+    rig.after_calls(move |call, _| {
+        if call == Call::ManySwaps {
+            seen.set().history = at(15);
+        }
+        Ok(())
+    });
+    lease::init(&rig, &namespace()).unwrap();
+    rig.heal();
+    rig.set().history = at(12);
+    let start = Generator::builder().lease(Lease::new(rig).wait_for_slot(Duration::ZERO));
+    assert_says(start.unwrap_err(), &["may have lost writes"]);
 }

@@ -9,13 +9,39 @@ use crate::{
         History, LeaseError, Store,
         calls::{NO_RECORD, latest_time, os_random, persist, swap, until_settled},
         protocol::quarantine::Sign,
-        record::{HISTORY_KEY, HISTORY_KEYS, Quarantine, StoredHistory},
+        record::{HISTORY_KEY, HISTORY_KEYS, HistoryRecord, Quarantine, StoredHistory},
     },
 };
 
 fn read_history(store: &dyn Store) -> Result<StoredHistory, LeaseError> {
     let mut found = read_keys(store, &HISTORY_KEYS)?;
     StoredHistory::read(found.remove(0)?, found.remove(0)?)
+}
+
+/// Stores the position that the store has reached, if it has one. A restore shows only if it takes the position below
+/// the stored one, and creating the slots may have raised it a long way.
+pub(super) fn record_position(store: &dyn Store) -> Result<(), LeaseError> {
+    let stored = read_history(store)?;
+    let (record, current) = (stored.record(), current_history(store)?);
+    if current.position > record.history.position && current.continues(&record.history) {
+        // A swap that does not match means that another has just stored the history, which will do.
+        store_history(store, &stored, &record.updated(&current))?;
+    }
+    Ok(())
+}
+
+/// False if the record is no longer as it was read.
+fn store_history(
+    store: &dyn Store,
+    stored: &StoredHistory,
+    next: &HistoryRecord,
+) -> Result<bool, LeaseError> {
+    for (key, expected, new) in stored.swaps(next, os_random()?) {
+        if !swap(store, key, expected, &new)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Whether the namespace records a history that this account cannot see, so that a loss would not show.
@@ -53,12 +79,7 @@ pub(super) fn record_history(
             None => record,
         };
         latest = next.quarantine;
-        for (key, expected, new) in stored.swaps(&next, os_random()?) {
-            if !swap(store, key, expected, &new)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        store_history(store, &stored, &next)
     })?;
     Ok(latest)
 }

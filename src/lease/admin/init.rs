@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     batches::{SlotWrite, write_slots},
-    history::record_history,
+    history::{record_history, record_position},
     namespace::{Namespace, find_namespace, other_namespaces},
 };
 use crate::{
@@ -115,6 +115,7 @@ pub(crate) fn initialise(
 /// Creates the slots of a namespace whose record is stored as `bytes`, and marks it as complete.
 fn finish(store: &dyn Store, record: NamespaceRecord, bytes: &[u8]) -> Result<(), LeaseError> {
     create_slots(store, &record, record.slots(), 0)?;
+    record_position(store)?;
     let complete = NamespaceRecord { complete: true, nonce: os_random()?, ..record };
     swap(store, NAMESPACE_KEY, Some(bytes), &complete.encode()).map(drop)
 }

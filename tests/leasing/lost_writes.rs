@@ -228,7 +228,18 @@ fn clients_that_read_different_parts_of_the_history_start_at_once_and_each_sees_
         let until = lease::list(&rig).unwrap().closed_until();
         assert!(start(first("2")).is_err());
         assert_eq!(lease::list(&rig).unwrap().closed_until(), until, "one loss gives one quarantine");
+        assert!(String::from_utf8_lossy(&rig.set().values["history"]).contains("name timeline 1"));
     }
+}
+
+#[test]
+fn a_lapsed_holder_that_is_told_the_history_no_more_waits_too() {
+    let rig = with_history(Namespace::new(Layout::DEFAULT).nodes(0..=0));
+    let (clock, builder) = manual(1000);
+    let ids = builder.lease(rig.clone()).unwrap();
+    rig.set().history = None;
+    clock.advance(ms(30_000));
+    await_trouble(&ids, "history but not this one");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::{
     future::poll_fn,
     pin::pin,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, mpsc},
     task::Poll,
     time::{Duration, Instant},
 };
@@ -89,34 +89,48 @@ async fn a_release_that_is_cancelled_goes_on() {
     until(move || is_used_and_free(&rig)).await;
 }
 
+/// A drop that waited could never be quicker than its limit, and one that does not is slow only on a busy machine.
+/// So the next two tests try until one is quick, and this says when to give up.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+fn time_to_drop(ids: Generator) -> Duration {
+    let start = Instant::now();
+    drop(ids);
+    start.elapsed()
+}
+
 #[tokio::test]
 async fn a_drop_does_not_wait_for_the_store() {
-    let mut quickest = Duration::MAX;
-    for _ in 0..3 {
+    let start = Instant::now();
+    while start.elapsed() < PATIENCE {
         let rig = Rig::with_nodes(0..=0);
-        let ids = Generator::builder().lease_async(OnRuntime::new(&rig)).await.unwrap();
-        let start = Instant::now();
-        drop(ids);
-        quickest = quickest.min(start.elapsed());
-        until(move || is_used_and_free(&rig)).await;
+        // The store cannot answer while this thread is in `drop`.
+        if time_to_drop(Generator::builder().lease_async(OnRuntime::new(&rig)).await.unwrap()) < ms(500) {
+            return until(move || is_used_and_free(&rig)).await;
+        }
     }
-    // The store cannot answer while this thread is in `drop`, so a drop that waited would reach its limit.
-    assert!(quickest < ms(500));
+    panic!("every drop waited");
 }
 
 #[test]
 fn the_drop_of_a_blocking_lease_returns_while_its_release_hangs() {
-    let (rig, gate) = (Rig::with_nodes(0..=0), Arc::new(Mutex::new(())));
-    let ids = Generator::builder().lease(rig.clone()).unwrap();
-    let (_closed, in_store) = (gate.lock().unwrap(), gate.clone());
-    rig.after_calls(move |call, _| {
-        if call == Call::Swap { in_store.lock().map(drop).map_err(StoreError::fatal) } else { Ok(()) }
-    });
     let start = Instant::now();
-    drop(ids);
-    // The call that hangs is given up only after 6 s.
-    assert!(start.elapsed() < ms(5000));
-    eventually(|| is_used_and_free(&rig).then_some(()));
+    while start.elapsed() < PATIENCE {
+        let (rig, gate) = (Rig::with_nodes(0..=0), Arc::new(Mutex::new(())));
+        let ids = Generator::builder().lease(rig.clone()).unwrap();
+        let (_closed, in_store, (arrive, arrived)) = (gate.lock().unwrap(), gate.clone(), mpsc::channel());
+        rig.after_calls(move |call, _| {
+            if call == Call::Swap && arrive.send(()).is_ok() {
+                drop(in_store.lock());
+            }
+            Ok(())
+        });
+        // `release` would wait for this long.
+        if time_to_drop(ids) < ms(3000) {
+            return arrived.recv_timeout(PATIENCE).expect("the release never reached the store");
+        }
+    }
+    panic!("every drop waited");
 }
 
 #[test]

@@ -69,11 +69,14 @@ impl HistoryRecord {
             || current.parts.iter().any(|(key, value)| parts.get(key) != Some(value))
     }
 
-    /// The record with `current` in it. What other clients can see and this one cannot is kept, unless there was
-    /// a change: it would then show them the same change again, and they would begin a second quarantine.
+    /// The record with `current` in it. After a change, parts that this client cannot see are dropped, or they would
+    /// show the same change to others, who would begin a second quarantine. The name is kept all the same: some
+    /// clients have nothing else, and do not wait where none is recorded.
     pub(crate) fn updated(&self, current: &History) -> Self {
-        let mut history =
-            if current.continues(&self.history) { self.history.clone() } else { History::default() };
+        let mut history = self.history.clone();
+        if !current.continues(&history) {
+            history.parts.clear();
+        }
         if current.name.is_some() {
             (history.name, history.position) = (current.name.clone(), current.position);
         }

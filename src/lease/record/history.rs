@@ -147,6 +147,12 @@ impl StoredHistory {
         }
     }
 
+    /// The expected and new values of a swap of `HISTORY_KEY` that changes nothing, or creates an empty record.
+    pub(crate) fn rewrite(&mut self) -> (Option<Vec<u8>>, Vec<u8>) {
+        let found = self.found[0].clone();
+        (found, self.found[0].get_or_insert_with(|| self.halves[0].encode(HISTORY_KEY, 0)).clone())
+    }
+
     /// The swaps that store `next`. Stop at one that does not match.
     pub(crate) fn swaps(&self, next: &HistoryRecord, nonce: u64) -> Vec<HalfSwap<'_>> {
         // The half that showed a change goes first. If it was only a stale read, nothing is then written.

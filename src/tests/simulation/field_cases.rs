@@ -127,7 +127,7 @@ fn instances_that_never_release_never_wait_though_one_is_killed_every_third_of_a
     // Here the skew is two thirds of the window, so each killed instance's slot is out for 11 kills.
     for first_seed in (0..20).map(|fleet| 1000 * fleet) {
         let stage = Stage::new(16, Shows::Nothing).with_clock();
-        stage.store.inside().answers_whole_batches = true;
+        stage.store.inside().answers_whole_batches = first_seed % 2000 == 0;
         let mut fleet: Vec<Process> = (0..4).map(|seed| stage.holder(first_seed + seed)).collect();
         for kill in 4..100 {
             for _ in 0..WINDOW / 3 / TICK {
@@ -137,4 +137,55 @@ fn instances_that_never_release_never_wait_though_one_is_killed_every_third_of_a
             fleet[kill % 4] = stage.holder(first_seed + kill as u64);
         }
     }
+}
+
+#[test]
+fn starts_that_are_each_cut_short_get_a_crashed_holders_slot_between_them() {
+    let stage = Stage::new(1, Shows::Nothing);
+    drop(stage.holder(0));
+    stage.pass_ticks(1000);
+    let has_slot_within_a_window = |seed| {
+        let mut process = stage.process(seed);
+        (0..WINDOW / TICK).any(|_| {
+            stage.pass_ticks(1);
+            matches!(round(&mut process), Outcome::Acquired { .. })
+        })
+    };
+    assert_eq!([1, 2].map(has_slot_within_a_window), [false, true]);
+}
+
+#[test]
+fn an_idle_holder_whose_clock_steps_back_and_forward_again_renews_at_once() {
+    let stage = Stage::new(1, Shows::Nothing);
+    let mut holder = stage.holder(0);
+    for error in [-2 * WINDOW as i64, 0] {
+        holder.set_clock_error(error);
+        round(&mut holder);
+    }
+    assert!(holder.mint(1).is_some());
+}
+
+#[test]
+fn a_holder_that_ran_out_in_a_failover_watches_its_old_record_during_the_quarantine() {
+    let stage = Stage::new(1, Shows::NewName);
+    let mut holder = stage.holder(0);
+    let replica = stage.store.inside().writes;
+    stage.pass_ticks(4);
+    round(&mut holder);
+    stage.store.inside().fail_over(replica);
+    stage.time.pass(WINDOW);
+    assert_eq!(stage.ticks_to_a_slot(&mut holder), (MAX_WINDOW + SKEW) / TICK);
+}
+
+#[test]
+fn a_slot_that_has_stood_still_for_half_of_its_watch_is_worth_waiting_for() {
+    let stage = Stage::new(1, Shows::Nothing);
+    round(&mut Process::start(&stage.store, &stage.time, 7, MAX_WINDOW, 0));
+    let mut starter = stage.process(0);
+    let is_worth_it = |_: &u64| {
+        let outcome = round(&mut starter);
+        stage.pass_ticks(1);
+        matches!(outcome, Outcome::NoSlot { watch_left: Some(_), .. })
+    };
+    assert_eq!((0..100).find(is_worth_it), Some((MAX_WINDOW + SKEW) / 2 / TICK + 1));
 }

@@ -78,6 +78,16 @@ fn a_store_rollback_that_shows_no_sign_repeats_ids_until_the_holder_notices() {
 }
 
 #[test]
+fn a_stale_read_does_not_hide_the_quarantine_that_follows_a_wipe() {
+    let stage = Stage::new(1, Shows::Nothing);
+    stage.store.inside().may_restart_empty = true;
+    stage.store.inside().wipe();
+    stage.store.create_if_missing(true);
+    stage.store.inside().hides_history = true;
+    assert!(refusal(round(&mut stage.process(0))).to_string().contains("do not agree"));
+}
+
+#[test]
 fn a_quarantine_from_a_slow_clock_lasts_by_the_stores() {
     let stage = Stage::new(1, Shows::NewName).with_clock();
     stage.lose_everything();

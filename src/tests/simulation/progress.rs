@@ -15,6 +15,9 @@ impl World {
     /// Ends the faults, and leaves a slot for everyone. Soon each process must mint and hold exactly one.
     pub fn recover(&mut self) {
         self.store.inside().heal();
+        // Secure holders go on after a wipe without it, and a later newcomer would then begin a quarantine.
+        let may_follow_loss = self.store.inside().may_restart_empty;
+        self.store.create_if_missing(may_follow_loss);
         self.store.inside().clock_error.iter_mut().for_each(|error| *error = 0);
         if self.copies > 0 {
             // Two copies of a process may still be asleep in the range that they share.

@@ -63,7 +63,7 @@ fn a_held_slot_is_watched_for_its_holders_window_and_the_skew_whatever_its_ceili
 fn a_watch_begins_again_after_a_silence_or_a_failed_call() {
     for is_silence in [true, false] {
         let stage = Stage::new(1, Shows::Nothing);
-        stage.overwrite(0, 1, Usage::Held(None));
+        stage.overwrite(0, NOW_TICK + 20, Usage::Held(None));
         let mut process = stage.process(0);
         round(&mut process);
         stage.pass_ticks(if is_silence { 4 } else { 2 });

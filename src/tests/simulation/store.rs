@@ -129,6 +129,8 @@ pub struct Inside {
     /// The chance of a fault in a call, in percent.
     pub flakiness: u32,
     pub loses_replies: bool,
+    /// Whether reads of the history's records show what was there first.
+    pub hides_history: bool,
     /// How long a write takes.
     pub latency: u64,
     /// How long the latest call kept its caller waiting.
@@ -301,6 +303,7 @@ impl WildStore {
             script: VecDeque::new(),
             flakiness: 0,
             loses_replies: false,
+            hides_history: false,
             latency: 0,
             delay: 0,
             last_timeout: 0,
@@ -347,6 +350,7 @@ impl Store for WildStore {
             if is_scripted_away { Fate::Healthy } else { inside.next_fate(&[Fate::Timeout, stale, stale]) };
         let versions = &inside.keys[inside.index_of(key)].versions;
         let age = match fate {
+            _ if inside.hides_history && HISTORY_KEYS.contains(&key) => versions.len() - 1,
             Fate::Healthy => 0,
             Fate::Stale(age) => age % versions.len(),
             _ => return timeout(),
@@ -394,6 +398,10 @@ impl Store for WildStore {
         }
         inside.in_flight.push(write);
         if fate == Fate::LandsButFalse { Ok((false, inside.history())) } else { timeout() }
+    }
+
+    fn may_restart_empty(&self) -> bool {
+        self.inside().may_restart_empty
     }
 
     fn now(&self, _: Instant) -> Result<Option<SystemTime>, StoreError> {

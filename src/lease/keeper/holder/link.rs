@@ -39,7 +39,7 @@ impl Machine for ThisMachine {
 
 #[cfg_attr(test, derive(Clone))]
 pub(super) struct Link {
-    store: Arc<dyn Store>,
+    pub(super) store: Arc<dyn Store>,
     machine: Arc<dyn Machine>,
     /// For jitter and the order of a search. Each nonce seeds it anew.
     pub(super) rng: fastrand::Rng,
@@ -151,9 +151,7 @@ impl Holder {
         let sent_at = self.now().timestamp();
         let (matched, history) =
             self.call(|store, deadline| store.swap_with_history(key, expected, new, deadline)).await?;
-        if let Some(history) = history {
-            self.note_history(history, sent_at);
-        }
+        self.note_history(history.unwrap_or_default(), sent_at);
         Ok(matched)
     }
 

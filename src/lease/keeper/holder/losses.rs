@@ -130,9 +130,9 @@ impl Holder {
     /// Whether a newcomer's write, which has just landed, did so in the recorded history that admitted it.
     pub(super) fn is_still_admitted(&self) -> bool {
         let Witness { current, record, unreported, .. } = &self.witness;
-        unreported.is_none()
-            && (current.is_empty() || !record.history.is_empty())
-            && self.blind_for().is_zero()
+        let is_recorded =
+            current.is_empty() || (!record.history.is_empty() && current.continues(&record.history));
+        is_recorded && unreported.is_none() && self.blind_for().is_zero()
     }
 
     /// Rule 11: how much longer we must wait because we cannot see the recorded history.
@@ -152,10 +152,17 @@ impl Holder {
     /// namespace is still there.
     pub(super) async fn update_history(&mut self) -> Result<bool, LeaseError> {
         for _ in 0..TRIES_IN_A_ROUND {
-            let (has_namespace, stored) = self.read_namespace_and_history().await?;
+            let (has_namespace, mut stored) = self.read_namespace_and_history().await?;
             self.witness.record = stored.record();
             // The history is asked for after the read, or another holder could have stored a later position.
-            if !self.witness.record.history.is_empty() {
+            if has_namespace && self.link.store.may_restart_empty() {
+                // A wipe need not change the history, and then a stale read could hide the quarantine that `init`
+                // stored after it. Only a swap shows that the read was current.
+                let (found, same) = stored.rewrite();
+                if !self.swap(HISTORY_KEY, found.as_deref(), &same).await? {
+                    continue;
+                }
+            } else if !self.witness.record.history.is_empty() {
                 self.swap(HISTORY_KEY, Some(NO_RECORD), NO_RECORD).await?;
             }
             let Witness { record, current, unreported: seen, .. } = self.witness.clone();
@@ -191,9 +198,6 @@ impl Holder {
         stored: &StoredHistory,
         next: &HistoryRecord,
     ) -> Result<bool, LeaseError> {
-        if *next == self.witness.record {
-            return Ok(true);
-        }
         for (key, expected, new) in stored.swaps(next, self.link.new_nonce()?) {
             if !self.swap(key, expected, &new).await? {
                 return Ok(false);

@@ -159,7 +159,7 @@ impl Holder {
     async fn search(&mut self, mut search: Search) -> Transition {
         let outcome = match self.next_candidate(&mut search).await {
             Ok(Some(slot)) => return (Phase::Claiming(search, slot), None),
-            Ok(None) => self.end_of_pass(&search.pass.tally).await,
+            Ok(None) => self.end_of_pass(&search.pass).await,
             Err(error) => Outcome::Setback(error),
         };
         search.pass = self.new_pass();
@@ -177,7 +177,13 @@ impl Holder {
                 let warning = search::last_fault(&search.pass.tally).cloned();
                 return (Phase::Holding(slot, chores), Some(Outcome::Acquired { floor, warning }));
             }
-            Attempt::Later(outcome) => return (Phase::Claiming(search, slot), Some(outcome)),
+            Attempt::Later(outcome) => {
+                if matches!(outcome, Outcome::Quarantined(..)) {
+                    // No slot is read while we wait here, so that is a break in every watch.
+                    search.watches.clear();
+                }
+                return (Phase::Claiming(search, slot), Some(outcome));
+            }
             Attempt::Lost(_) => search.pass.tally.held += 1,
             Attempt::Stuck(error) => search.pass.tally.failed_writes.push(error),
         }
@@ -191,6 +197,10 @@ impl Holder {
                 // On a slow store the next round may be a renewal again. If this fails, `rest` repeats and reports it.
                 drop(self.report_loss().await);
                 Outcome::Renewed
+            }
+            // Leaving now lets the watch of a slot run during the quarantine, and not after it.
+            Attempt::Later(outcome @ Outcome::Quarantined(..)) if self.is_replaced(&slot).await => {
+                return (self.new_search(), Some(outcome));
             }
             Attempt::Later(outcome) => outcome,
             // The range that we reserved stays ours, so minting goes on in it while we search.
@@ -257,6 +267,10 @@ impl Holder {
 
     /// By either clock: if the wall clock steps back, we must still be seen to renew.
     fn time_until_due(&self, slot: &Slot, chores: &Chores) -> Duration {
+        // If it then steps forward again, the grant that was trimmed meanwhile is nearly over.
+        if self.time_left() < self.terms.window / 2 && self.handle.grant().end < self.handle.rules.ticks.end {
+            return Duration::ZERO;
+        }
         let elapsed = |sent: Sent| self.now().since(sent.time).duration().max(self.monotonic_since(sent));
         slot.confirmed.map_or(Duration::ZERO, |sent| chores.renew_after.saturating_sub(elapsed(sent)))
     }

@@ -91,16 +91,19 @@ impl Holder {
             confirmed: None,
             failures: 0,
         };
-        match standing(&record, self.nonces.contains(&record.nonce), uptime - watch.since, &self.view(now)) {
+        let watched = uptime - watch.since;
+        match standing(&record, self.nonces.contains(&record.nonce), watched, &self.view(now)) {
             Standing::Ours { floor } => pass.free.push(slot(floor, record.reserved())),
             Standing::Free { floor } => pass.free.push(slot(floor, 0)),
             Standing::Usable { floor } => pass.second_best.push(slot(floor, 0)),
             Standing::Held { watch_left, is_expired } => {
                 pass.tally.held += 1;
-                if is_expired && !watch.has_changed {
+                // A live holder would have renewed before half of the watch.
+                if (is_expired || watched > watch_left) && !watch.has_changed {
                     pass.tally.watch_left =
                         Some(pass.tally.watch_left.map_or(watch_left, |other| other.min(watch_left)));
-                    pass.expired.extend(matches!(record.usage, Usage::Held(_)).then_some(node));
+                    pass.expired
+                        .extend((is_expired && matches!(record.usage, Usage::Held(_))).then_some(node));
                 }
             }
             Standing::Ahead => pass.tally.ahead += 1,
@@ -136,7 +139,13 @@ impl Holder {
     }
 
     /// It asks for admission though there is nothing to claim, so that a quarantine runs while slots are watched.
-    pub(super) async fn end_of_pass(&mut self, tally: &Tally) -> Outcome {
+    pub(super) async fn end_of_pass(&mut self, Pass { expired, tally, .. }: &Pass) -> Outcome {
+        // A watch is lost if this start is cut short, but a freed slot opens for the next one.
+        for node in expired.iter().take(MOST_FREED) {
+            if self.free_if_expired(*node).await.is_err() {
+                break;
+            }
+        }
         match self.admit().await {
             Ok(_) => Outcome::NoSlot { error: self.no_slot(tally), watch_left: tally.watch_left },
             Err(outcome) => outcome,
@@ -189,8 +198,8 @@ pub(super) fn last_fault(tally: &Tally) -> Option<&LeaseError> {
 }
 
 /// The slots to free after a start. A store that answers for one key at a time has shown only those before the first
-/// free one. If any of them had expired, the rest of the first batch is worth a look too.
+/// free one. So the rest of the first batch gets a look too.
 pub(super) fn passed(pass: &Pass) -> Vec<u64> {
-    let unread = pass.order.iter().take(FIRST_BATCH).skip(pass.read).filter(|_| !pass.expired.is_empty());
+    let unread = pass.order.iter().take(FIRST_BATCH).skip(pass.read);
     unread.chain(pass.expired.iter().take(MOST_FREED)).copied().collect()
 }

@@ -138,6 +138,12 @@ impl Holder {
         self.witness.recent.clear();
     }
 
+    /// Whether a read shows a sound record that is not ours.
+    pub(super) async fn is_replaced(&mut self, slot: &Slot) -> bool {
+        let Ok(found) = self.get(&slot_key(slot.node)).await else { return false };
+        self.parse_slot(slot.node, found.as_deref()).is_ok_and(|record| !self.nonces.contains(&record.nonce))
+    }
+
     pub(super) fn parse_slot(&self, node: u64, found: Option<&[u8]>) -> Result<SlotRecord, Damage> {
         SlotRecord::read(found, self.terms.namespace.fingerprint(), node)
     }

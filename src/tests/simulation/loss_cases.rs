@@ -94,6 +94,8 @@ fn a_quarantine_from_a_slow_clock_lasts_by_the_stores() {
     let mut slow = stage.process(0);
     slow.set_clock_error(-(MAX_SKEW as i64));
     round(&mut slow);
+    let stored = stage.store.inside().recorded().quarantine.unwrap();
+    assert_eq!(stored.length().as_micros() as u64, MAX_WINDOW + SKEW);
     let wait = refusal(round(&mut stage.process(1))).retry_after().unwrap();
     assert_eq!(wait.as_micros() as u64, MAX_WINDOW + SKEW);
 }

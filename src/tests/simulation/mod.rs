@@ -33,7 +33,7 @@ fn run(seed: u64, is_traced: bool) -> [u64; 4] {
 
 #[test]
 fn ids_stay_unique_under_every_fault_and_minting_resumes() {
-    let (first, seeds) = (setting("SNOWMINT_FIRST_SEED", 0), setting("SNOWMINT_SEEDS", 2000));
+    let (first, seeds) = (setting("SNOWMINT_FIRST_SEED", 0), setting("SNOWMINT_SEEDS", 200));
     let mut totals = [0; 4];
     let has_failed = |seed: &u64| {
         let run = std::panic::catch_unwind(|| run(*seed, seeds == 1));

@@ -2,7 +2,7 @@
 //! after the largest ID that it stored.
 //!
 //! ```sh
-//! cargo run -p benchmarks --example takeover
+//! cargo run -p integration-tests --example takeover
 //! ```
 
 use std::error::Error;

@@ -123,7 +123,7 @@ def check_servers(database_url: str) -> None:
 def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(f"usage: {sys.argv[0]} POSTGRES_URL")
-    subprocess.run(["cargo", "build", "--workspace", "--all-features", "--bins", "--examples"], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--workspace", "--exclude=benchmarks", "--all-features", "--bins", "--examples"], cwd=ROOT, check=True)
     for example in ["pipeline", "takeover", "versus"]:
         subprocess.run(BUILT / "examples" / example, check=True)
     check_servers(sys.argv[1])

@@ -27,6 +27,7 @@ where
     Mint: FnMut() -> u64,
 {
     fn time(&self, threads: usize, calls: u64) -> Duration {
+        wake_up(self());
         let spans = race(threads, self, |mut mint| {
             let start = Instant::now();
             for _ in 0..calls {
@@ -39,6 +40,7 @@ where
     }
 
     fn latencies(&self, threads: usize, calls: usize, pause: Duration) -> Vec<u64> {
+        wake_up(self());
         let clock = quanta::Clock::new();
         let pause = pause.as_nanos() as u64;
         // Not zeros, so that the pages are touched before the race.
@@ -74,6 +76,12 @@ where
     fn results(&self, threads: usize, calls: usize) -> Vec<u64> {
         race(threads, self, |mint| std::iter::repeat_with(mint).take(calls).collect::<Vec<u64>>()).concat()
     }
+}
+
+/// A ticker rests while the other contestants run, and takes up to 10 ms to notice a call.
+fn wake_up(mut mint: impl FnMut() -> u64) {
+    black_box(mint());
+    thread::sleep(Duration::from_millis(12));
 }
 
 fn race<P, R: Send>(

@@ -4,7 +4,7 @@
 #[path = "../support/model.rs"]
 mod model;
 #[path = "../support/properties.rs"]
-mod properties;
+mod parsing;
 
 use proptest::{
     collection::vec,
@@ -31,21 +31,21 @@ proptest! {
 
     #[test]
     fn ids_round_trip_and_sort(a in ids(), b in ids()) {
-        properties::ids_round_trip(a, b);
+        parsing::ids_round_trip(a, b);
     }
 
     #[test]
     fn id_parsers_lose_nothing(text in "[0-9]{0,22}|[0-9a-fA-F]{15,17}|[0-9a-zA-Z]{10,14}|(?s:.{0,60})") {
-        properties::id_text_loses_nothing(&text);
+        parsing::id_text_loses_nothing(&text);
     }
 
     #[test]
     fn times_round_trip(text in TIME) {
-        properties::time_text_round_trips(&text);
+        parsing::time_text_round_trips(&text);
     }
 
     #[test]
     fn layouts_are_sound(text in LAYOUT, bits in any::<u64>()) {
-        properties::layout_text_is_sound(&text, bits);
+        parsing::layout_text_is_sound(&text, bits);
     }
 }

@@ -30,6 +30,7 @@ BREAKS: list[tuple[str, str, str, str]] = [
     ("2 a claimant mints from the old ceiling", WRITES, "slot.inherited.max(opening)", "opening"),
     ("3 a renewal lowers no ceiling", WRITES, "slot.ceiling.max(reserved)", "slot.ceiling"),
     ("3 a release keeps the last tick", WRITES, "slot.ceiling.min(end.0)", "slot.ceiling.min(end.0.saturating_sub(1))"),
+    ("3 a stale read lowers no ceiling", WRITES, "slot.ceiling.max(record.reserved())", "slot.ceiling"),
     ("4 a nonce comes from the OS", LINK, "self.machine.random().inspect(|nonce| self.rng.seed(*nonce))",
      "Ok(self.rng.u64(..))"),
     ("4 a successor's record is left alone", SLOTS, "start >= slot.ceiling", "start > slot.ceiling"),
@@ -48,9 +49,11 @@ BREAKS: list[tuple[str, str, str, str]] = [
     ("9 a range begins past it", QUARANTINE, "quarantine.map(|(until, _)| until)", "None"),
     ("9 a claim counts only in its history", WRITES, "self.is_still_admitted()", "true"),
     ("9 a stale read hides no quarantine", LOSSES, "self.link.store.may_restart_empty()", "false"),
-    ("10 a silent holder is not secure", HOLDER, "self.uptime() < sent.uptime + self.terms.window", "true"),
+    ("9 a holder that ran out is a newcomer", WRITES, "if self.is_secure(slot) { Ok(0) } else { self.admit().await }",
+     "if slot.confirmed.is_some() { Ok(0) } else { self.admit().await }"),
+    ("10 only a secure holder writes over a loss", WRITES, "!may_write_over", "false"),
     ("10 an older record of ours is a loss", WRITES, "ceiling > slot.ceiling", "false"),
-    ("11 a blind client waits", QUARANTINE, "!blind_for.is_zero()", "false"),
+    ("11 a blind client waits", LOSSES, "self.witness.record.is_hidden_from(&self.witness.current)", "false"),
     ("12 slots are tried in random order", SEARCH, "self.link.rng.shuffle(&mut order);", ""),
 ]
 RULES: list[Rule] = [Rule(SUITE, *each) for each in BREAKS]

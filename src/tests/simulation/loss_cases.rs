@@ -214,3 +214,21 @@ fn a_starter_does_not_take_an_old_quarantine_for_that_of_a_loss_that_it_saw() {
     stage.store.inside().writes -= 1;
     assert!(matches!(round(&mut starter), Outcome::Quarantined(..)));
 }
+
+#[test]
+fn a_client_that_cannot_see_the_history_waits_as_long_as_a_quarantine() {
+    let stage = Stage::new(1, Shows::NewName);
+    stage.store.inside().shows = Shows::Nothing;
+    assert_eq!(stage.ticks_to_a_slot(&mut stage.process(0)), (MAX_WINDOW + SKEW) / TICK);
+}
+
+#[test]
+fn a_holder_that_ran_out_does_not_write_over_one_who_claimed_after_the_quarantine() {
+    let stage = Stage::new(1, Shows::NewName);
+    let mut sleeper = stage.holder(0);
+    stage.lose_everything();
+    stage.ticks_to_a_slot(&mut stage.process(1));
+    let successor = stage.stored(0);
+    assert!(matches!(round(&mut sleeper), Outcome::Lost(_)));
+    assert_eq!(stage.stored(0), successor);
+}

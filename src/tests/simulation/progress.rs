@@ -234,6 +234,8 @@ impl World {
         let kept = self.rng.choice([founded, earlier]).unwrap();
         self.store.inside().fail_over(kept);
         let quarantines_before = self.store.inside().quarantines;
+        // To a holder whose time is ahead, another's quarantine may seem to be from before the loss.
+        let ahead = self.processes.iter().filter(|process| process.now() > self.now()).count() as u64;
         self.processes[healthy..].iter_mut().for_each(|cut_off| cut_off.busy_until = u64::MAX);
         if shows == Shows::Nothing || self.rng.bool() {
             // Without a history, only a running holder can notice.
@@ -246,11 +248,8 @@ impl World {
             healthy < self.slot_count(),
             "the newcomer waits too long, or evicts a holder"
         );
-        assert_eq!(
-            self.store.inside().quarantines,
-            quarantines_before + 1,
-            "one loss must give one quarantine"
-        );
+        let quarantines = self.store.inside().quarantines - quarantines_before;
+        assert!((1..=1 + ahead).contains(&quarantines), "one loss gave {quarantines} quarantines");
         for (process, before) in self.processes[..healthy].iter().zip(counted_before) {
             assert_eq!(process.counts.lost_writes, before + 1, "the loss must be counted once");
         }

@@ -322,3 +322,20 @@ fn a_slot_that_was_taken_on_a_wild_clock_is_used_at_true_time() {
     process.set_clock_error(0);
     assert_eq!(GEOMETRY.tick_of(*process.mint(1).unwrap().start()), NOW_TICK);
 }
+
+#[test]
+fn a_claim_from_a_stale_read_that_meets_our_own_record_releases_no_used_tick() {
+    use Fate::{Healthy, Stale, Timeout};
+    let stage = Stage::new(1, Shows::Nothing);
+    let mut process = stage.holder(0);
+    process.mint(1).unwrap();
+    stage.pass_ticks(12);
+    stage.script(&[Timeout; 3]);
+    assert!((0..3).any(|_| matches!(round(&mut process), Outcome::Lost(_))));
+    // The search sees the slot as `init` left it. The swap does not match, and the next one fails.
+    stage.script(&[Stale(1), Healthy, Healthy, Timeout]);
+    assert!(matches!(round(&mut process), Outcome::Setback(_)));
+    process.release();
+    assert!(matches!(round(&mut process), Outcome::Released));
+    assert_eq!(stage.stored(0).ceiling, NOW_TICK + 1);
+}

@@ -182,6 +182,7 @@ impl Holder {
         }
         // If the history changed, a rival saw that too and is waiting. Otherwise nothing warned it.
         let is_rival_minting = !self.witness.recent.contains(&Reason::HistoryChanged);
+        let may_write_over = self.is_secure(slot);
         Ok(match writer {
             Writer::Successor => leave(format_args!("node {node} was taken over by {label:?}")),
             Writer::Twin => self.stop(node, format_args!("a copy of this process has node {node}")),
@@ -189,7 +190,7 @@ impl Holder {
                 node,
                 format_args!("the store lost a write and gave node {node} to {label:?} as well, so IDs may have been repeated"),
             ),
-            Writer::Past | Writer::Rival if !self.is_secure(slot) => {
+            Writer::Past | Writer::Rival if !may_write_over => {
                 leave(format_args!("the store lost a write to node {node}, whose range has run out"))
             }
             Writer::Past | Writer::Rival => {
@@ -197,10 +198,20 @@ impl Holder {
                 Mismatch::SwapAgain
             }
             Writer::Us => {
-                slot.expected = found;
+                self.adopt(slot, found);
                 Mismatch::SwapAgain
             }
         })
+    }
+
+    /// Goes on from a record of our own. A claim may have begun from a stale read, with lower ticks than it has.
+    fn adopt(&self, slot: &mut Slot, found: Option<Vec<u8>>) {
+        if let (None, Ok(record)) = (slot.confirmed, self.parse_slot(slot.node, found.as_deref())) {
+            slot.inherited =
+                slot.inherited.max(record.tenure().map_or(record.ceiling, |tenure| tenure.inherited));
+            slot.ceiling = slot.ceiling.max(record.reserved());
+        }
+        slot.expected = found;
     }
 
     /// Gives up what is left of our range, because another mints in it.
@@ -220,7 +231,8 @@ impl Holder {
                 return Attempt::Stuck(error);
             }
             // Our writes land, and only the replies are lost.
-            (slot.expected, slot.failures) = (found, 0);
+            self.adopt(slot, found);
+            slot.failures = 0;
         }
         Attempt::Later(Outcome::Setback(error))
     }

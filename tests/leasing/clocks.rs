@@ -49,7 +49,9 @@ fn on_files_a_clock_a_year_ahead_takes_no_live_slot_and_each_run_spoils_one_at_m
     }
     let count =
         |state| lease::list(&store).unwrap().slots().iter().filter(|slot| slot.state() == state).count();
-    assert!((1..=8).contains(&count(SlotState::Ahead)) && count(SlotState::Held) == 1);
+    // A run may have freed the live slot, which its holder takes back at its next renewal.
+    eventually(|| (count(SlotState::Held) == 1).then_some(()));
+    assert!((1..=8).contains(&count(SlotState::Ahead)));
     assert_eq!((next(&live).1, live.stats().node_changes()), (7, 0));
 }
 

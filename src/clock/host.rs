@@ -10,7 +10,7 @@ use super::{
     Clock, SystemClock,
     beat::Beat,
     machine::{Machine, Sample},
-    source::{Counter, FRACTION_BITS},
+    source::Counter,
     ticker::BEAT,
     units::{Micros, Time},
 };
@@ -83,18 +83,14 @@ impl Machine for Host {
     }
 }
 
-/// The processor's counter. The first call in a process calibrates it.
-pub(crate) fn counter(trust: Micros) -> Counter {
-    /// Enough counts for a precise rate, and few enough that their nanoseconds fit.
-    const COUNT_BITS: u32 = 40;
-    let nanos = quanta().delta_as_nanos(0, 1 << COUNT_BITS);
+/// The processor's counter, unless it counts at 1 MHz or less. The first call in a process calibrates it.
+pub(crate) fn counter(trust: Micros) -> Option<Counter> {
+    // Enough counts for a precise rate, and few enough that their nanoseconds fit.
+    let nanos = u128::from(quanta().delta_as_nanos(0, 1 << 40));
+    let micros_per_count = ((nanos << (64 - 40)) / 1000).try_into().ok()?;
     // quanta does not say which counter it chose. If the register fits between two of its counts, it is that one.
     let is_register = [quanta().raw(), raw::counter_register(), quanta().raw()].is_sorted();
-    Counter {
-        micros_per_count: (nanos << (FRACTION_BITS - COUNT_BITS)) / 1000,
-        trust: trust.0 as u32,
-        is_register,
-    }
+    Some(Counter { micros_per_count, trust: trust.0 as u32, is_register })
 }
 
 #[cold]

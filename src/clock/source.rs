@@ -19,8 +19,6 @@ const SLOWEST_ANSWER: Micros = Micros(100);
 const NO_OFFSET: u64 = 0;
 /// The time from one beat of the ticker to the next.
 const BEAT_PERIOD: Micros = Micros(1000);
-/// The fraction bits of `Counter::micros_per_count`.
-pub(crate) const FRACTION_BITS: u32 = 48;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Source {
@@ -32,6 +30,7 @@ pub(crate) enum Source {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Counter {
+    /// In units of 2^-64, so that the upper half of a product is the result.
     pub(crate) micros_per_count: u64,
     /// How many microseconds after the anchor the counter is believed. Whatever it does (drift, reset, differ
     /// between cores), it therefore cannot put an ID further ahead of the OS clock than this.
@@ -76,13 +75,16 @@ impl Source {
     /// The time, or `None` if it takes `read_exact`. This is inlined into the user's code.
     #[inline(always)]
     pub(crate) fn read(&self, machine: &impl Machine, anchor: &Anchor) -> Option<Reading> {
-        let Self::Counter(counter) = self else {
+        if !matches!(self, Self::Counter(Counter { is_register: true, .. })) {
             out_of_the_way();
-            let wall = matches!(self, Self::Ticker).then(|| machine.beat().time())??;
-            // A beat is news unless an ID was issued during it, which would have left the anchor there.
-            let is_fresh = anchor.at.load(Relaxed).wrapping_sub(wall.0) >= BEAT_PERIOD.0;
-            return Some(Reading { wall, offset: NO_OFFSET, is_fresh });
-        };
+            if let Self::Ticker = self {
+                let wall = machine.beat().time()?;
+                // A beat is news unless an ID was issued during it, which would have left the anchor there.
+                let is_fresh = anchor.at.load(Relaxed).wrapping_sub(wall.0) >= BEAT_PERIOD.0;
+                return Some(Reading { wall, offset: NO_OFFSET, is_fresh });
+            }
+        }
+        let Self::Counter(counter) = self else { return None };
         let count = machine.count(counter.is_register);
         let offset = anchor.offset.load(Relaxed);
         let estimate = counter.micros(count).wrapping_add(offset);
@@ -109,7 +111,7 @@ impl Source {
 impl Counter {
     #[inline(always)]
     pub(crate) fn micros(&self, count: u64) -> u64 {
-        ((u128::from(count) * u128::from(self.micros_per_count)) >> FRACTION_BITS) as u64
+        ((u128::from(count) * u128::from(self.micros_per_count)) >> 64) as u64
     }
 
     /// Asks the OS, and matches the counter with its answer. `before` is a count that was read just now.

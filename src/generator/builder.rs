@@ -280,7 +280,7 @@ impl Builder {
         let source = if IS_NATIVE && self.ticker && clock.is_real && ticker::start() {
             Source::Ticker
         } else if IS_NATIVE && self.clock.is_none() {
-            Source::Counter(host::counter(self.trust()))
+            host::counter(self.trust()).map_or(Source::Clock, Source::Counter)
         } else {
             Source::Clock
         };

@@ -166,7 +166,7 @@ impl Generator {
     #[inline]
     pub fn reserve(&self, count: usize) -> Result<Block, MintError> {
         let attempt = |turn| self.batch(count, turn);
-        attempt(Turn::NEWCOMER).or_else(|refusal| self.shared.wait(refusal, count as u64, attempt))
+        self.batch(count, Turn::NEWCOMER).or_else(|refusal| self.shared.wait(refusal, count as u64, attempt))
     }
 
     /// [`reserve`](Self::reserve), lock-free and without waiting.
@@ -292,7 +292,7 @@ impl Generator {
         self.shared.minter.claim(Want::ONE, turn).map(|claim| claim.first.into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn batch(&self, count: usize, turn: Turn) -> Result<Block, Refusal> {
         let minter = &self.shared.minter;
         if count == 0 {

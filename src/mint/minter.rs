@@ -65,11 +65,12 @@ impl<M: Machine> Minter<M> {
     }
 
     /// The next IDs, whatever is in the way.
+    #[inline]
     pub(crate) fn claim(&self, want: Want, turn: Turn) -> Result<Claim, Refusal> {
         self.claim_at(self.moment()?, want, turn)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn claim_at(&self, mut moment: Moment, want: Want, turn: Turn) -> Result<Claim, Refusal> {
         let want = self.state.queue.limit(want, turn, &self.rules.sequence);
         let (mut stepped_from, mut backoff) = (0, Backoff::default());
@@ -111,12 +112,12 @@ impl<M: Machine> Minter<M> {
     /// Updates the figures for `Stats`, after `claim` was swapped in over `word`.
     #[inline]
     fn count(&self, word: u64, claim: Claim, time: Time) {
-        let (tick, sequence) = (self.rules.tick_of(claim.last), &self.rules.sequence);
+        let (tick, half) = (self.rules.tick_of(claim.last), self.rules.sequence.half);
         let is_opened = tick != self.rules.tick_of(word);
         if is_opened && self.rules.max_lead > Micros::ZERO && self.rules.ticks.start(tick) > time {
             self.borrowed_ticks.fetch_add(1, Relaxed);
         }
-        if sequence.is_past_half(claim.last) && (is_opened || !sequence.is_past_half(word)) {
+        if claim.last & half != 0 && (is_opened || word & half == 0) {
             self.state.busy_ticks.fetch_add(1, Relaxed);
         }
     }
@@ -127,7 +128,7 @@ impl<M: Machine> Minter<M> {
     }
 
     /// The time for new IDs, as cheaply as it can be had.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn moment(&self) -> Result<Moment, Refusal> {
         if self.machine.is_inherited() {
             return Err(Refusal::Forked);

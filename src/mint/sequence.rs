@@ -43,6 +43,9 @@ pub(crate) struct Sequence {
     pub(crate) stride: u64,
     /// The bits of each run, from the lowest. 0 for a run that is not there.
     pub(crate) runs: [u64; 3],
+    /// The highest of those bits, which is set in the upper half of a tick's IDs.
+    #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "statistics need std"))]
+    pub(crate) half: u64,
     /// The largest index.
     pub(crate) last: u64,
     /// How much higher each run lies in the ID than in the index.
@@ -53,7 +56,7 @@ impl Sequence {
     /// For a block of 2^`block_bits` nodes.
     pub(crate) const fn of(geometry: &Geometry, block_bits: u8) -> Self {
         let mut rest = geometry.pack(0, max_of(block_bits), max_of(geometry.seq_bits));
-        let stride = 1 << rest.trailing_zeros();
+        let (stride, half) = (1 << rest.trailing_zeros(), 1 << rest.ilog2());
         let (mut runs, mut shifts, mut counted, mut at) = ([0; 3], [0; 3], 0, 0);
         while rest != 0 {
             let lowest = rest.trailing_zeros();
@@ -64,7 +67,7 @@ impl Sequence {
             rest -= runs[at];
             at += 1;
         }
-        Self { stride, runs, last: max_of(counted as u8), shifts }
+        Self { stride, runs, half, last: max_of(counted as u8), shifts }
     }
 
     #[inline]
@@ -104,17 +107,10 @@ impl Sequence {
         })
     }
 
-    /// Whether `id` is in the upper half of its tick's IDs.
-    #[cfg(feature = "std")]
-    #[inline]
-    pub(crate) fn is_past_half(&self, id: u64) -> bool {
-        id >> self.mask().ilog2() & 1 == 1
-    }
-
     /// The shortcut gives up when these bits are all set: at the end of the lowest run, and half-way through a tick,
     /// so that the slow path can count busy ticks at no cost to other calls.
     #[cfg(feature = "std")]
     pub(crate) fn quick_bits(&self) -> u64 {
-        self.runs[0] & !(1 << self.mask().ilog2()) | (self.stride - 1)
+        self.runs[0] & !self.half | (self.stride - 1)
     }
 }

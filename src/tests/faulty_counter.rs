@@ -7,7 +7,7 @@ use crate::{
     clock::{
         beat::Beat,
         machine::{Machine, Sample},
-        source::{Counter, DEFAULT_TRUST, FRACTION_BITS, Source},
+        source::{Counter, DEFAULT_TRUST, Source},
         units::{Micros, Time},
     },
     mint::{
@@ -21,7 +21,7 @@ use crate::{
 const MS: i64 = 1_000_000;
 const HOUR: i64 = 3_600_000 * MS;
 const LONGEST_TRUST: Micros = Micros(1_000_000);
-/// An x86 processor, Apple's ARM, and the slowest that ARM recommends.
+/// An x86 processor, Apple's ARM, and about the slowest that is used.
 const MEGAHERTZ: [i64; 3] = [3000, 24, 1];
 
 /// Times are in nanoseconds. Reading any clock takes a little time, as it does on hardware.
@@ -118,7 +118,7 @@ impl Rig {
         let machine = Simulated(Arc::new(Mutex::new(hardware)));
         let geometry = Layout::DEFAULT.geometry;
         let state = NodeState::new(&geometry, Grant::forever(&geometry, 1), false);
-        let micros_per_count = (1 << FRACTION_BITS) / megahertz as u64;
+        let micros_per_count = u64::MAX / megahertz as u64;
         let source = Source::Counter(Counter { micros_per_count, trust: trust.0 as u32, is_register: true });
         let minter =
             Minter::new(machine.clone(), source, Rules { max_rollback, ..Rules::new(geometry, 0) }, state);

@@ -17,7 +17,7 @@ use crate::{
 
 #[test]
 fn the_register_is_read_exactly_where_quanta_reads_it() {
-    let (quanta, counter) = (quanta::Clock::new(), host::counter(DEFAULT_TRUST));
+    let (quanta, counter) = (quanta::Clock::new(), host::counter(DEFAULT_TRUST).unwrap());
     // Without a counter in the processor, quanta counts nanoseconds and has nothing to scale.
     let quanta_scales = quanta.scaled(0) != quanta.scaled(1000) - Duration::from_nanos(1000);
     assert!(counter.is_register || !quanta_scales);
@@ -29,7 +29,7 @@ fn the_register_is_read_exactly_where_quanta_reads_it() {
 
 #[test]
 fn the_counter_is_scaled_to_real_time() {
-    let (counter, machine) = (host::counter(DEFAULT_TRUST), Host::new(BaseClock::new(SystemClock)));
+    let (counter, machine) = (host::counter(DEFAULT_TRUST).unwrap(), Host::new(BaseClock::new(SystemClock)));
     let micros = || counter.micros(machine.count(counter.is_register));
     let (outer, start, inner) = (Instant::now(), micros(), Instant::now());
     thread::sleep(Duration::from_millis(50));

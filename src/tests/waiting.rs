@@ -72,12 +72,12 @@ fn a_beat_gives_its_time_unless_the_thread_asks_or_rests() {
 fn a_loser_stays_away_only_while_the_word_races() {
     let pauses = |ids_per_look: u64| {
         let mut backoff = Backoff::default();
-        [(); 3].map(|()| {
+        [(); 4].map(|()| {
             let looks = Cell::new(0);
             backoff.lost(|| looks.replace(looks.get() + 1) * ids_per_look);
             looks.get() / 2
         })
     };
-    assert_eq!(pauses(1), [0, 1, 1]);
-    assert_eq!(pauses(5000), [0, 3, 2]);
+    assert_eq!(pauses(1), [0, 0, 1, 1]);
+    assert_eq!(pauses(5000), [0, 0, 4, 3]);
 }

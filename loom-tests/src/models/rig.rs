@@ -14,7 +14,7 @@ use crate::{
     clock::{
         beat::Beat,
         machine::{Machine, Sample},
-        source::{Counter, FRACTION_BITS, Source},
+        source::{Counter, Source},
         units::{Micros, Time},
     },
     layout::geometry::Geometry,
@@ -49,8 +49,8 @@ pub type Minted = (u64, u64, u64);
 const INTO_TICK: u64 = 1;
 /// The wait for the next tick.
 pub const REST_OF_TICK: u64 = 1000 - INTO_TICK;
-/// Counts microseconds. It is believed for ever, so that a stale reading reaches the shortcut.
-const COUNTER: Counter = Counter { micros_per_count: 1 << FRACTION_BITS, trust: u32::MAX, is_register: true };
+/// Counts twice a microsecond. It is believed for ever, so that a stale reading reaches the shortcut.
+const COUNTER: Counter = Counter { micros_per_count: 1 << 63, trust: u32::MAX, is_register: true };
 
 pub struct ModelMachine {
     micros: AtomicU64,
@@ -65,7 +65,7 @@ impl Machine for ModelMachine {
         if self.stalls.swap(false, Relaxed) {
             loom::thread::yield_now();
         }
-        micros
+        2 * micros
     }
 
     fn os_wall(&self) -> Time {

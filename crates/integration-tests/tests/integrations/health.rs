@@ -46,7 +46,7 @@ fn eventually(condition: impl Fn() -> bool) {
 fn golden_json() {
     let expected = json!({
         "ready": true, "node": 7, "last_node": 7, "waits": 0, "failed_calls": 2, "borrowed_ticks": 3,
-        "rollbacks": 0, "lead_ms": 3, "layout_last_time": "2093-09-06T15:47:35.551Z",
+        "busy_ticks": 4, "rollbacks": 0, "lead_ms": 3, "layout_last_time": "2093-09-06T15:47:35.551Z",
         "lease_time_left_ms": null, "lease_error": null,
         "renewals": 0, "failed_renewals": 0, "node_changes": 0, "lost_writes": 0,
     });
@@ -62,6 +62,7 @@ fn golden_metrics_of_a_fixed_node() {
     series.sort();
     let expected = [
         "snowmint_borrowed_ticks_total 3",
+        "snowmint_busy_ticks_total 4",
         "snowmint_clock_rollbacks_total 0",
         "snowmint_failed_calls_total 2",
         "snowmint_layout_end_timestamp_seconds 3903090455.551",
@@ -106,7 +107,11 @@ fn a_thread_publishes_a_lease_through_an_outage() {
 
     drop(publishing);
     ids.release().unwrap();
-    assert!(ids.next_id().is_err());
-    thread::sleep(Duration::from_millis(50));
+    // A thread with the same interval shows that a publisher which was left would have had its chances.
+    let _witness = Publisher::new(&ids).label("role", "witness").every(Duration::ZERO).unwrap();
+    for failed in 1..=5 {
+        assert!(ids.next_id().is_err());
+        eventually(|| now("snowmint_failed_calls_total{role=\"witness\"}") == f64::from(failed));
+    }
     assert_eq!(now("snowmint_failed_calls_total"), 0.0, "it went on publishing");
 }

@@ -32,7 +32,8 @@ fn is_broken(rule: &str) -> bool {
 
 def failures(suite: str, broken_rule: str = "") -> list[str]:
     """The names of the tests that fail. Code that does not build proves nothing, and stops the script."""
-    settings = {"CARGO_TARGET_DIR": str(SCRATCH / "target"), "RUST_BACKTRACE": "0", "BROKEN_RULE": broken_rule}
+    target = ROOT / "loom-tests/target" if suite == LOOM else SCRATCH / "target"
+    settings = {"CARGO_TARGET_DIR": str(target), "RUST_BACKTRACE": "0", "BROKEN_RULE": broken_rule}
     command = ["cargo", "test", *SUITES[suite]]
     ran = subprocess.run(command, cwd=COPY, env=os.environ | settings, capture_output=True, text=True, timeout=900)
     if "running " not in ran.stdout or "running 0 " in ran.stdout:
@@ -56,6 +57,9 @@ def add_switches(rules: list[Rule]) -> None:
         either = f'if crate::is_broken("{rule.name}") {{ {rule.broken} }} else {{ {rule.intact} }}'
         replace(rule.file, rule.intact, either if rule.intact.endswith(";") else f"({either})")
     replace("loom-tests/src/lib.rs", "mod models {", SWITCH + "mod models {")
+    # Under another name, the copy can share the built dependencies without being taken for the original.
+    for file in ["Cargo.toml", "Cargo.lock"]:
+        replace(f"loom-tests/{file}", '"snowmint-loom-tests"', '"snowmint-loom-with-switches"')
     # The models also use the library as a crate, which has no switch.
     replace("loom-tests/Cargo.toml", 'path = ".."', f'path = "{ROOT}"')
 

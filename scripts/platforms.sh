@@ -50,7 +50,8 @@ check_arm() {
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
   # Debian's qemu 7.2 itself aborts when a forked child starts a thread.
-  cargo test -q --no-fail-fast --target $ARM -p snowmint --tests -- --exact --skip forks
+  # The simulation and the property tests are plain arithmetic on one thread, and take minutes when emulated.
+  cargo test -q --no-fail-fast --target $ARM -p snowmint --tests -- --skip={forks,simulation::,properties::}
 }
 
 (($#)) || set -- type-check oldest wasm arm

@@ -88,7 +88,7 @@ impl Source {
         let count = machine.count(counter.is_register);
         let offset = anchor.offset.load(Relaxed);
         let estimate = counter.micros(count).wrapping_add(offset);
-        if estimate.wrapping_sub(anchor.at.load(Relaxed)) >= counter.trust.into() {
+        if estimate.wrapping_sub(anchor.at.load(Relaxed)) >= u64::from(counter.trust) {
             out_of_the_way();
             return Some(counter.ask_os(machine, count, offset));
         }

@@ -2,7 +2,7 @@
 
 use std::{error::Error, fmt, time::Duration};
 
-use super::store::error::StoreError;
+use super::store::StoreError;
 
 /// A lease could not be taken or released, or a namespace could not be managed. The message says what to do.
 ///

@@ -28,6 +28,7 @@
 pub(crate) mod admin;
 pub(crate) mod calls;
 mod error;
+mod history;
 pub(crate) mod keeper;
 pub(crate) mod label;
 pub(crate) mod oneshot;
@@ -46,14 +47,13 @@ pub use self::{
         namespace::Namespace,
     },
     error::{LeaseError, LeaseErrorKind},
+    history::History,
     settings::Lease,
     store::{
-        Store, Swap,
+        Store, StoreError, Swap,
         bridge::{Bridge, Task},
         conformance,
-        error::StoreError,
         file::FileStore,
-        history::History,
         memory::{Fault, MemoryStore},
     },
 };

@@ -32,6 +32,7 @@ fn hang() -> ! {
 }
 
 #[test]
+#[ignore = "waits for 12 s; CI runs it"]
 fn a_start_ends_with_paced_retries_whatever_the_store_does() {
     let rigs = [(); 3].map(|()| Rig::with_nodes(0..=7));
     rigs[0].after_calls(fails(Call::Now));

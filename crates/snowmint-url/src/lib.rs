@@ -38,7 +38,10 @@ macro_rules! open_with {
         #[cfg(feature = $feature)]
         return Ok(Box::new($store?));
         #[cfg(not(feature = $feature))]
-        Err(StoreError::fatal(concat!("this build lacks that store: it needs the cargo feature ", $name)))
+        Err(StoreError::fatal(concat!(
+            "this build lacks that store: snowmint-url, or the command, needs the cargo feature ",
+            $name
+        )))
     }};
 }
 

@@ -52,8 +52,9 @@ fn region_of(values: &[(String, u64)], layout: &Layout) -> Result<RegionRecord, 
         values.iter().find(|(name, _)| !leading.iter().any(|field| field.name().eq_ignore_ascii_case(name)));
     if misplaced.is_some() || values.is_empty() {
         return Err(LeaseError::settings(format_args!(
-            "a region is given by the leading node fields, and {} is not among them in the layout {layout}",
-            Snippet::new(misplaced.map_or("", |(name, _)| name))
+            "{} cannot name a region: that takes the leading node fields, which in the layout {layout} begin with {}",
+            Snippet::new(misplaced.map_or("", |(name, _)| name)),
+            fields.first().map_or("none", |field| field.name())
         )));
     }
     let node_with = |value_of: fn(&Field) -> u64| {

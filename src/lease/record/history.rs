@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::{Damage, Fields, frame};
 use crate::{
     Timestamp,
-    lease::{error::LeaseError, store::history::History},
+    lease::{error::LeaseError, history::History},
 };
 
 pub(crate) const HISTORY_KEY: &str = "history";

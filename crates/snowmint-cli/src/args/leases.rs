@@ -51,7 +51,7 @@ Examples:
         layout: Option<String>,
         /// The node numbers to lease: a range such as 0-63, or all with a leading field such as region=1
         /// [default: the layout's, for up to 1,024 holders]
-        #[arg(long)]
+        #[arg(long, value_name = "A-B")]
         nodes: Option<Nodes>,
         /// The largest window that a holder may use [default: 60s, or 10 ticks if longer]
         #[arg(long, value_name = "DURATION", value_parser = values::duration)]
@@ -89,7 +89,7 @@ Examples:
         store: StoreUrl,
         /// The new range or region, which must include the present one. Nothing else may mint on the added
         /// nodes, unless they are assigned
-        #[arg(long)]
+        #[arg(long, value_name = "A-B")]
         nodes: Option<Nodes>,
         /// The new largest window
         #[arg(long, value_name = "DURATION", value_parser = values::duration)]

@@ -142,9 +142,11 @@ impl<'a> Reading<'a> {
     ) -> Result<Option<&'static Preset>, Failure> {
         let Row { place, value, .. } = row;
         if self.format == Format::Base32 && is_likely_zbase32(value) && self.is_new(Doubt::OtherBase32) {
-            let message =
-                format_args!("if bwmarrin/snowflake wrote {}, give --format zbase32", quoted(value));
-            output.tell("warning", message)?;
+            let value = quoted(value);
+            output.tell(
+                "warning",
+                format_args!("if bwmarrin/snowflake wrote {value}, give --format zbase32"),
+            )?;
         }
         match origin {
             Origin::Plain => {

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Type-checks each crate with no feature, and with each of its features alone. A warning is an error.
-# scripts/check-packaging.sh checks the command's features, which turn on those of snowmint-url one by one.
 # This workspace locks rusqlite at 0.43, so crates/integration-tests/rusqlite-0_44 tests that feature.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -17,8 +16,8 @@ check() {
 cargo metadata --no-deps --format-version 1 | python3 -c '
 import json, sys
 for package in json.load(sys.stdin)["packages"]:
-    if package["name"] in ("snowmint", "snowmint-net", "snowmint-sqlx"):
-        for feature in ["", *sorted(package["features"].keys() - {"default", "rusqlite-0_44"})]:
+    if package["name"] in ("snowmint", "snowmint-net", "snowmint-sqlx", "snowmint-url"):
+        for feature in ["", *sorted(package["features"].keys() - {"default", "kubernetes-own-api", "rusqlite-0_44"})]:
             print(package["name"], feature)
 ' | while read -r package feature; do
   echo "$package: ${feature:-no feature}"
@@ -27,3 +26,18 @@ done
 
 # Here the program chooses k8s-openapi's version, and latest-api stands in for that.
 check -p snowmint-url -p snowmint-kubernetes --features snowmint-url/kubernetes-own-api
+
+# The command's features pass on to snowmint-url's, which were each checked alone above. So the other crates keep
+# all their features here, and cargo reuses the dependencies that it checked for clippy.
+features_of() {
+  cargo metadata --no-deps --format-version 1 | python3 -c '
+import json, sys
+for package in json.load(sys.stdin)["packages"]:
+    if (package["name"] == "snowmint-cli") == (sys.argv[1] == "command"):
+        print(*(package["name"] + "/" + feature for feature in package["features"]), end=" ")
+' "$1"
+}
+for feature in "" $(features_of command); do
+  echo "${feature:-snowmint-cli: no feature}"
+  check --workspace --bins --examples --no-default-features --features "$(features_of others) $feature"
+done

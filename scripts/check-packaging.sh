@@ -38,11 +38,11 @@ unpack_crates() {
   done
 }
 
-# The command's features reach every store's crate.
+# The features of snowmint-url reach every store's crate.
 check_packaged_stores() {
   local feature
   for feature in etcd kubernetes mysql postgres redis zookeeper; do
-    cargo check -q --no-default-features --features "$feature"
+    cargo check -q --features "$feature"
   done
 }
 
@@ -90,8 +90,9 @@ url=file://$outside/repository
 mkdir "$outside/.cargo"
 printf '[profile.dev.package."*"]\ndebug = false\n' >"$outside/.cargo/config.toml"
 
-cd "$packages/snowmint-cli-$version"
+cd "$packages/snowmint-url-$version"
 check_packaged_stores
+cd "$packages/snowmint-cli-$version"
 expect_id "by the command, from its package" install_and_mint --path .
 cd "$outside"
 expect_id "by the command, from a git URL" install_and_mint --git "$url" snowmint-cli

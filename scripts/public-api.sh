@@ -8,18 +8,19 @@ target=${CARGO_TARGET_DIR:-target}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 fresh=$scratch/api
-everything=(-q --workspace --exclude benchmarks --all-features)
+# With --examples, cargo reuses the dependencies that it checked for clippy, or built for the tests.
+documented=(-q --workspace --all-features --lib --examples --no-deps)
 mkdir "$fresh"
 
 # rustdoc's JSON is unstable. Allowing that for rustdoc alone keeps cargo from rebuilding the dependencies.
 printf '#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec rustdoc "$@"\n' >"$scratch/rustdoc"
 chmod +x "$scratch/rustdoc"
 # docs.rs marks each item with the features that it needs, which takes an unstable rustdoc too.
-RUSTDOC=$scratch/rustdoc RUSTDOCFLAGS="--cfg docsrs -D warnings" cargo doc "${everything[@]}" --no-deps
+RUSTDOC=$scratch/rustdoc RUSTDOCFLAGS="--cfg docsrs -D warnings" cargo doc "${documented[@]}"
 for page in snowmint/metrics/index.html snowmint/struct.Generator.html snowmint_sqlx/struct.SqlxStore.html; do
   grep -q 'crate feature' "$target/doc/$page" || { echo "$page names no feature" >&2 && exit 1; }
 done
-RUSTDOC=$scratch/rustdoc RUSTDOCFLAGS="-Z unstable-options --output-format json" cargo doc "${everything[@]}" --no-deps
+RUSTDOC=$scratch/rustdoc RUSTDOCFLAGS="-Z unstable-options --output-format json" cargo doc "${documented[@]}"
 for crate in snowmint snowmint-{etcd,kubernetes,postgres,redis,sqlx,url,zookeeper}; do
   cargo run -q --locked --manifest-path scripts/api-listing/Cargo.toml -- "$target/doc/${crate//-/_}.json" >"$fresh/$crate.txt"
 done
@@ -31,8 +32,7 @@ for package in sorted(json.load(sys.stdin)["packages"], key=lambda package: pack
         print(package["name"], feature, *package["features"][feature] if feature == "default" else [])
 ' >"$fresh/features.txt"
 
-# With --examples, cargo reuses the dependencies that it built for the tests.
-cargo build "${everything[@]}" --bins --examples
+cargo build -q --workspace --exclude benchmarks --all-features --bins --examples
 for command in "" mint decode bounds layout "lease init" "lease list" "lease fence" completions "lease grow" backfill \
   audit public "lease assign"; do
   # shellcheck disable=SC2086 # a command may be two words

@@ -65,6 +65,19 @@ fn two_copies_of_a_holder_that_resume_after_its_range_get_two_nodes_and_raise_no
 }
 
 #[test]
+fn a_copy_that_has_left_does_not_take_a_restored_record_for_its_own() {
+    let stage = Stage::new(1, Shows::Nothing);
+    let mut original = stage.holder(0);
+    let mut copy = original.copy(&stage.time, 1).unwrap();
+    stage.store.inside().back_up();
+    stage.time.pass(WINDOW / 2);
+    assert!(matches!(round(&mut original), Outcome::Renewed));
+    assert!(refusal(round(&mut copy)).to_string().contains("a copy of this process has node"));
+    assert!(stage.store.inside().roll_back());
+    assert!(matches!(round(&mut copy), Outcome::NoSlot { .. }));
+}
+
+#[test]
 fn a_claim_on_a_fast_clock_that_is_corrected_and_then_forgotten_ends_within_the_quarantine() {
     let stage = Stage::new(1, Shows::NewName).with_clock();
     let mut cut_off = stage.process(0);

@@ -185,7 +185,11 @@ impl Holder {
         let may_write_over = self.is_secure(slot);
         Ok(match writer {
             Writer::Successor => leave(format_args!("node {node} was taken over by {label:?}")),
-            Writer::Twin => self.stop(node, format_args!("a copy of this process has node {node}")),
+            Writer::Twin => {
+                // The copy has the same nonces. Should the store bring one back, the slot would still be the copy's.
+                self.nonces.clear();
+                self.stop(node, format_args!("a copy of this process has node {node}"))
+            }
             Writer::Rival if is_rival_minting => self.stop(
                 node,
                 format_args!("the store lost a write and gave node {node} to {label:?} as well, so IDs may have been repeated"),

@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     fs,
     path::PathBuf,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
     time::{Duration, Instant, SystemTime},
 };
 
@@ -135,6 +136,44 @@ fn the_suite_catches_a_breach_of_each_rule() {
         let store = MemoryStore::new();
         assert_says(conformance::check(|| Flawed(store.clone(), rule)).unwrap_err(), &[rule]);
     }
+}
+
+/// A sound store that times out on every third swap of a race, after making every other one of those.
+struct Busy(MemoryStore, AtomicU32);
+
+impl Store for Busy {
+    fn get(&self, key: &str, deadline: Instant) -> Result<Option<Vec<u8>>, StoreError> {
+        self.0.get(key, deadline)
+    }
+
+    fn compare_and_swap(
+        &self,
+        key: &str,
+        old: Option<&[u8]>,
+        new: &[u8],
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        let swap = || self.0.compare_and_swap(key, old, new, deadline);
+        match (key.contains("race") || key.contains("count")).then(|| self.1.fetch_add(1, Relaxed) % 6) {
+            Some(0) => swap().and(Err(StoreError::retryable("no reply"))),
+            Some(3) => Err(StoreError::retryable("too busy")),
+            _ => swap(),
+        }
+    }
+}
+
+#[test]
+fn a_store_that_times_out_in_a_race_conforms() {
+    let store = MemoryStore::new();
+    assert_eq!(conformance::check(|| Busy(store.clone(), AtomicU32::new(0))), Ok(()));
+}
+
+#[test]
+fn a_swap_that_has_lost_says_so_though_others_keep_the_lock() {
+    let folder = Folder::with_nodes(1);
+    let busy = fs::File::open(folder.file("slot-0.lock")).unwrap();
+    busy.lock().unwrap();
+    assert_eq!(folder.1.compare_and_swap("slot-0", Some(b"older"), b"new", Instant::now()), Ok(false));
 }
 
 #[test]

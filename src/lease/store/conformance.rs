@@ -90,16 +90,35 @@ fn swap(store: &dyn Store, key: &str, expected: Option<&[u8]>, new: &[u8]) -> Ou
     Ok(store.compare_and_swap(key, expected, new, Instant::now() + CALL_TIMEOUT)?)
 }
 
-/// Reads may be stale, but not for long.
+/// A swap among racers, which may slow a sound store until a call times out. `None` if the outcome is unknown.
+fn contested_swap(
+    store: &dyn Store,
+    key: &str,
+    expected: Option<&[u8]>,
+    new: &[u8],
+) -> Outcome<Option<bool>> {
+    match store.compare_and_swap(key, expected, new, Instant::now() + CALL_TIMEOUT) {
+        Err(error) if error.is_retryable() => Ok(None),
+        answer => Ok(Some(answer?)),
+    }
+}
+
 fn await_value(store: &dyn Store, key: &str, expected: Option<&[u8]>) -> Outcome {
+    await_fit(store, key, format_args!("{expected:?}"), |found| found == expected)
+}
+
+/// Reads may be stale, but not for long.
+fn await_fit(
+    store: &dyn Store,
+    key: &str,
+    wanted: fmt::Arguments<'_>,
+    fits: impl Fn(Option<&[u8]>) -> bool,
+) -> Outcome {
     let limit = Instant::now() + Duration::from_secs(2);
     loop {
         let found = persist(|deadline| store.get(key, deadline))?;
-        if found.as_deref() == expected || Instant::now() > limit {
-            return require(
-                found.as_deref() == expected,
-                format_args!("{key:?} holds {found:?}, not {expected:?}"),
-            );
+        if fits(found.as_deref()) || Instant::now() > limit {
+            return require(fits(found.as_deref()), format_args!("{key:?} holds {found:?}, not {wanted}"));
         }
         thread::sleep(Duration::from_millis(10));
     }
@@ -150,30 +169,47 @@ fn whole_values(connect: Connect<'_>) -> Outcome {
 
 fn racing_creations(connect: Connect<'_>) -> Outcome {
     let keys: Vec<String> = (0..INCREMENTS).map(|at| format!("test-race-{at}")).collect();
-    let wins = race(connect, |at, store| {
-        keys.iter().map(|key| swap(&*store, key, None, &[at as u8])).collect::<Outcome<Vec<bool>>>()
+    let answers = race(connect, |at, store| {
+        keys.iter().map(|key| contested_swap(&*store, key, None, &[at as u8])).collect::<Outcome<Vec<_>>>()
     })?;
     let store = connect();
     keys.iter().enumerate().try_for_each(|(round, key)| {
-        let winners: Vec<u8> = (0..RACERS).filter(|at| wins[*at][round]).map(|at| at as u8).collect();
-        require(winners.len() == 1, format_args!("{} racers won {key:?}", winners.len()))?;
-        await_value(&*store, key, Some(&winners))
+        let told = |answer: Option<bool>| -> Vec<u8> {
+            (0..RACERS).filter(|at| answers[*at][round] == answer).map(|at| at as u8).collect()
+        };
+        match (told(Some(true)), told(None)) {
+            (winners, _) if winners.len() == 1 => await_value(&*store, key, Some(&winners)),
+            (winners, unsure) if winners.is_empty() && !unsure.is_empty() => {
+                // Whoever was told "false" met a value. If nobody was, there need be none.
+                await_fit(&*store, key, format_args!("one of {unsure:?}"), |found| match found {
+                    Some(value) => matches!(value, [racer] if unsure.contains(racer)),
+                    None => unsure.len() == RACERS,
+                })
+            }
+            (winners, _) => Err(format!("{} racers won {key:?}", winners.len()).into()),
+        }
     })
 }
 
 fn racing_swaps(connect: Connect<'_>) -> Outcome {
     let limit = Instant::now() + Duration::from_secs(60);
-    race(connect, |_, store| {
-        let mut done = 0;
+    let unsure = race(connect, |_, store| {
+        let (mut done, mut unsure) = (0, 0);
         while done < INCREMENTS {
             require(Instant::now() < limit, "swaps kept failing")?;
             let old = persist(|deadline| store.get("test-count", deadline))?;
             let new = [old.as_deref().unwrap_or_default(), b"+"].concat();
-            done += usize::from(swap(&*store, "test-count", old.as_deref(), &new)?);
+            match contested_swap(&*store, "test-count", old.as_deref(), &new)? {
+                Some(matched) => done += usize::from(matched),
+                None => unsure += 1,
+            }
         }
-        Ok(())
+        Ok(unsure)
     })?;
-    await_value(&*connect(), "test-count", Some(&[b'+'; RACERS * INCREMENTS]))
+    let lengths = RACERS * INCREMENTS..=RACERS * INCREMENTS + unsure.iter().sum::<usize>();
+    await_fit(&*connect(), "test-count", format_args!("{lengths:?} bytes"), |found| {
+        found.is_some_and(|value| lengths.contains(&value.len()))
+    })
 }
 
 fn deadlines(connect: Connect<'_>) -> Outcome {

@@ -62,10 +62,12 @@ impl FileStore {
             }
             create_dir_durably(&self.dir)?;
         }
-        let _lock = Lock::take(&path.with_extension("lock"), deadline)?;
+        let lock = Lock::take(&path.with_extension("lock"), deadline);
+        // Writers who take turns can keep the lock from us. But then the value has changed, which answers the call.
         if read(path)?.as_deref() != expected {
             return Ok(false);
         }
+        let _lock = lock?;
         let temporary = path.with_extension("tmp");
         let mut file = File::create(&temporary)?;
         file.write_all(new)?;

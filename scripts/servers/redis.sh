@@ -25,7 +25,7 @@ prepare_redis() {
     claim_ports redis-secure
     create_redis redis "tls-port $(port redis-secure)" "tls-cert-file $PWD/server.pem" "tls-key-file $PWD/server.key" \
         'tls-auth-clients no' \
-        "user app on >$PASSWORD ~snowmint:secure-* +eval +hget +hmget +hset +info +time +select +wait +scan"
+        "user app on >$PASSWORD ~snowmint:secure-* +eval +hget +hmget +hset +info +time +select +wait +scan +client|info"
     export SNOWMINT_TEST_REDIS SNOWMINT_TEST_REDIS_SECURE
     SNOWMINT_TEST_REDIS=$(address redis)
     SNOWMINT_TEST_REDIS_SECURE=$(address redis-secure)

@@ -18,7 +18,11 @@ use tokio::{
 };
 use tokio_rustls::{TlsConnector, client::TlsStream, rustls::pki_types::ServerName};
 
-use crate::{error::store_error, info::Info};
+use crate::{
+    error::store_error,
+    info::Info,
+    place::{Server, addresses_of},
+};
 
 pub(crate) const SYNTAX: Syntax = Syntax {
     usage: "redis://[[USER]:PASSWORD@]HOST[:PORT][,...][/DATABASE][?namespace=NAME]",
@@ -41,21 +45,24 @@ impl Dialer {
         Ok(Self::Own { login: login(url)?, tls: tls(url, uses_tls)? })
     }
 
-    async fn connect(
-        &self,
-        endpoint: &Endpoint,
-        deadline: Instant,
-    ) -> Result<MultiplexedConnection, StoreError> {
+    async fn connect(&self, endpoint: &Endpoint, deadline: Instant) -> Result<Server, StoreError> {
+        let addresses = match self {
+            Self::Client(client)
+                if matches!(client.get_connection_info().addr(), ConnectionAddr::Unix(_)) =>
+            {
+                Vec::new()
+            }
+            _ => addresses_of(endpoint).await?,
+        };
         let (login, tls) = match self {
             Self::Own { login, tls } => (login, tls),
             Self::Client(client) => {
                 let connection =
                     client.get_multiplexed_async_connection_with_config(&without_timeouts()).await;
-                return connection.map_err(store_error);
+                return Ok(Server { connection: connection.map_err(store_error)?, addresses });
             }
         };
-        let stream =
-            TcpStream::connect((&*endpoint.host, endpoint.port)).await.map_err(StoreError::retryable)?;
+        let stream = TcpStream::connect(&*addresses).await.map_err(StoreError::retryable)?;
         stream.set_nodelay(true).map_err(StoreError::retryable)?;
         let (outcome, suspicion) = match tls {
             Some(tls) => (
@@ -65,28 +72,30 @@ impl Dialer {
             None => (log_in(login, stream).await, "if this port expects TLS, write rediss://"),
         };
         // A server just hangs up on such a client. So does a proxy whose server is down, which may pass.
-        outcome.map_err(|error| match (error.is_io_error(), store_error(error)) {
-            (true, error) if error.is_retryable() => {
-                StoreError::retryable(format_args!("{error}; {suspicion}"))
+        outcome.map(|connection| Server { connection, addresses }).map_err(|error| {
+            match (error.is_io_error(), store_error(error)) {
+                (true, error) if error.is_retryable() => {
+                    StoreError::retryable(format_args!("{error}; {suspicion}"))
+                }
+                (_, error) => error,
             }
-            (_, error) => error,
         })
     }
 }
 
 impl Dial for Dialer {
-    type Connection = BlockingClient<MultiplexedConnection>;
+    type Connection = BlockingClient<Server>;
 
     fn dial(&self, endpoint: &Endpoint, deadline: Instant) -> Result<Self::Connection, StoreError> {
         BlockingClient::connect(deadline, self.connect(endpoint, deadline))
     }
 
     fn identify(&self, connection: &Self::Connection, deadline: Instant) -> Result<String, StoreError> {
-        connection.run(deadline, async |connection| Ok(Info::check(&mut connection.clone()).await?.name()))
+        connection.run(deadline, async |server| Ok(Info::check(&mut server.connection.clone()).await?.name()))
     }
 }
 
-/// Only for error messages: the client knows where to connect.
+/// For messages, and for the server's place. The client itself knows where to connect.
 pub(crate) fn endpoint_of(client: &Client) -> Endpoint {
     match client.get_connection_info().addr() {
         ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. } => {

@@ -9,7 +9,7 @@ use redis::{aio::MultiplexedConnection, cmd};
 use snowmint::lease::{History, StoreError, Swap};
 use snowmint_net::Namespace;
 
-use crate::{error::store_error, info::Info, replicas};
+use crate::{error::store_error, info::Info, place::Server, replicas};
 
 const PREFIX: &str = "snowmint:";
 /// A field that is written only to be replicated. No key of a record has an underscore.
@@ -42,13 +42,15 @@ impl Hash {
     /// Whether each swap matched, and the server's history.
     pub(crate) async fn swap(
         &self,
-        connection: &mut MultiplexedConnection,
+        server: &mut Server,
         swaps: &[Swap<'_>],
     ) -> Result<(Vec<bool>, History), StoreError> {
-        let before = Info::check(connection).await?;
+        let before = Info::check(&mut server.connection).await?;
+        let (place, connection) = (server.place().await?, &mut server.connection);
         // The text is sent each time. It is short, and a server that has restarted would not know its digest.
         let mut script = cmd("EVAL");
-        script.arg(include_str!("swap.lua")).arg(1).arg(&self.name).arg(before.run()).arg(before.uptime());
+        script.arg(include_str!("swap.lua")).arg(1).arg(&self.name);
+        script.arg(before.run()).arg(before.uptime()).arg(place.unwrap_or_default());
         for swap in swaps {
             let expected = swap.expected();
             script
@@ -57,7 +59,7 @@ impl Hash {
                 .arg(expected.unwrap_or_default())
                 .arg(swap.value());
         }
-        let (matched, predates_start): (Vec<bool>, bool) =
+        let (matched, is_restart): (Vec<bool>, bool) =
             script.query_async(connection).await.map_err(store_error)?;
         // A proxy can move a connection to another server between two requests.
         let after = Info::check(connection).await?;
@@ -67,7 +69,7 @@ impl Hash {
         if let Some(replicas) = after.good_replicas().filter(|_| matched.contains(&true)) {
             self.await_replicas(connection, replicas).await?;
         }
-        let age = after.time_as_primary().filter(|_| predates_start && self.has_one_host);
+        let age = after.time_as_primary().filter(|_| is_restart && self.has_one_host);
         Ok((matched, History::new(after.name()).began_ago(age.unwrap_or_default())))
     }
 

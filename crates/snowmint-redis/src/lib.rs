@@ -19,6 +19,7 @@ mod dial;
 mod error;
 mod hash;
 mod info;
+mod place;
 mod replicas;
 
 use std::{
@@ -26,13 +27,14 @@ use std::{
     time::{Instant, SystemTime},
 };
 
-use redis::{Client, aio::MultiplexedConnection};
+use redis::Client;
 use snowmint::lease::{History, Store, StoreError, Swap};
 use snowmint_net::{Endpoint, Failover, Namespace, Url};
 
 use crate::{
     dial::{Dialer, SYNTAX},
     hash::Hash,
+    place::Server,
 };
 
 /// A lease namespace in Redis or Valkey: the hash `snowmint:NAMESPACE`.
@@ -110,10 +112,10 @@ impl RedisStore {
     fn call<T>(
         &self,
         deadline: Instant,
-        request: impl AsyncFn(&mut MultiplexedConnection) -> Result<T, StoreError>,
+        request: impl AsyncFn(&mut Server) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
         self.servers.call(deadline, |connection, deadline| {
-            connection.run(deadline, async |connection| request(&mut connection.clone()).await)
+            connection.run(deadline, async |server| request(&mut server.clone()).await)
         })
     }
 }
@@ -135,7 +137,7 @@ impl Store for RedisStore {
 
     /// The server's `TIME`.
     fn now(&self, deadline: Instant) -> Result<Option<SystemTime>, StoreError> {
-        self.call(deadline, hash::now).map(Some)
+        self.call(deadline, async |server| hash::now(&mut server.connection).await).map(Some)
     }
 
     fn swap_with_history(
@@ -146,17 +148,16 @@ impl Store for RedisStore {
         deadline: Instant,
     ) -> Result<(bool, Option<History>), StoreError> {
         let swaps = [Swap::new(key, expected, new)];
-        let (matched, history) =
-            self.call(deadline, async |connection| self.hash.swap(connection, &swaps).await)?;
+        let (matched, history) = self.call(deadline, async |server| self.hash.swap(server, &swaps).await)?;
         Ok((matched == [true], Some(history)))
     }
 
     fn get_many(&self, keys: &[&str], deadline: Instant) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
-        self.call(deadline, async |connection| self.hash.get(connection, keys).await)
+        self.call(deadline, async |server| self.hash.get(&mut server.connection, keys).await)
     }
 
     fn swap_many(&self, swaps: &[Swap<'_>], deadline: Instant) -> Result<Vec<bool>, StoreError> {
-        Ok(self.call(deadline, async |connection| self.hash.swap(connection, swaps).await)?.0)
+        Ok(self.call(deadline, async |server| self.hash.swap(server, swaps).await)?.0)
     }
 
     fn may_restart_empty(&self) -> bool {
@@ -165,7 +166,7 @@ impl Store for RedisStore {
 
     /// Looks at a million keys at most.
     fn other_namespaces(&self, deadline: Instant) -> Result<Vec<String>, StoreError> {
-        self.call(deadline, async |connection| self.hash.other_namespaces(connection).await)
+        self.call(deadline, async |server| self.hash.other_namespaces(&mut server.connection).await)
     }
 
     fn is_namespace_named(&self) -> bool {

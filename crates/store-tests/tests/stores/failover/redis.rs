@@ -109,7 +109,11 @@ fn init(server: &Server) {
 }
 
 fn start_at_once(server: &Server) -> Result<Generator, LeaseError> {
-    let lease = Lease::new(store_at(server.address())).window(WINDOW).skew(SKEW);
+    start_at(server.address())
+}
+
+fn start_at(address: &str) -> Result<Generator, LeaseError> {
+    let lease = Lease::new(store_at(address)).window(WINDOW).skew(SKEW);
     Generator::builder().lease(lease.wait_for_slot(Duration::ZERO))
 }
 
@@ -158,6 +162,34 @@ fn a_server_that_got_the_namespace_as_a_copy_is_as_new_as_the_move_to_it() {
     // A write at the new server must not wipe out what shows this.
     assert_eq!(store_at(new.address()).compare_and_swap("key", None, b"1", patiently()), Ok(true));
     assert_eq!(start_at_once(&new).unwrap_err().kind(), LeaseErrorKind::NoSlot);
+}
+
+/// The first server runs on, and has leases that the copy lacks.
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_server_that_started_from_a_copy_long_ago_is_as_new_as_the_move_to_it() {
+    let (old, new) = (Server::start("redis", "redis-copied"), Server::start("redis", "redis-copy"));
+    let name = Proxy::to(old.address());
+    lease::init_first_time(&store_at(name.address()), &namespace()).unwrap();
+    let migrate = format!("MIGRATE {} snowmint:x 0 60000 COPY", new.address().replace(':', " "));
+    assert_eq!(cli(&old, &migrate), "OK");
+    cli(&new, "SAVE");
+    drop(kill(&[new.name()]));
+    thread::sleep(OLD_AGE);
+
+    name.move_to(new.address());
+    assert_eq!(start_at(name.address()).unwrap_err().kind(), LeaseErrorKind::NoSlot);
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn a_restart_long_ago_says_nothing_to_a_user_who_cannot_tell_it_from_a_move() {
+    let server = Server::start_with("redis", "redis-unplaced", &["user default on nopass ~* +@all -client"]);
+    init(&server);
+    cli(&server, "SAVE");
+    drop(kill(&[server.name()]));
+    thread::sleep(OLD_AGE);
+    assert_eq!(start_at_once(&server).unwrap_err().kind(), LeaseErrorKind::NoSlot);
 }
 
 #[test]

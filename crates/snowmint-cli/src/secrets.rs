@@ -31,14 +31,15 @@ fn hide_in_quotes(message: &str) -> String {
     let (mut shown, mut rest) = (String::new(), message);
     while let Some((before, after)) = rest.split_once('"') {
         let (value, after) = after.split_at(closing_quote(after));
-        shown.extend([before, "\""]);
-        match mark_before_password(value) {
-            Some(mark) => shown.extend([&value[..mark.end], HIDDEN]),
-            None => shown += value,
-        }
+        shown.extend([before, "\"", &hide_in_value(value)]);
         rest = after.strip_prefix('"').inspect(|_| shown.push('"')).unwrap_or(after);
     }
     shown + rest
+}
+
+/// For a value that a message shows in pieces, of which only the first would be known for a password.
+pub fn hide_in_value(value: &str) -> String {
+    mark_before_password(value).map_or_else(|| value.into(), |mark| [&value[..mark.end], HIDDEN].concat())
 }
 
 fn closing_quote(text: &str) -> usize {

@@ -12,6 +12,7 @@ use crate::{
     args::Source,
     cell::{self, bare, quoted},
     failure::Failure,
+    secrets,
 };
 
 /// Where two fit equally well, the earlier wins, since it is the rarer one inside text.
@@ -209,10 +210,13 @@ fn filled(row: &ByteRecord) -> usize {
 }
 
 fn listed(row: &ByteRecord) -> String {
-    let names = row
-        .iter()
-        .zip(1..)
-        .map(|(name, number)| format!("{number} {}", quoted(String::from_utf8_lossy(name).trim())));
-    let more = (row.len() > MOST_LISTED).then(|| format!("and {} more", row.len() - MOST_LISTED));
-    names.take(MOST_LISTED).chain(more).collect::<Vec<_>>().join(", ")
+    // A password may hold the delimiter, so it is looked for in the whole row.
+    let whole = row.iter().collect::<Vec<_>>().join(&NO_DELIMITER);
+    let shown = secrets::hide_in_value(&String::from_utf8_lossy(&whole));
+    let names = shown.split(char::from(NO_DELIMITER)).take(MOST_LISTED.min(row.len())).zip(1..);
+    let mut names: Vec<_> = names.map(|(name, number)| format!("{number} {}", quoted(name.trim()))).collect();
+    if names.len() < row.len() {
+        names.push(format!("and {} more", row.len() - names.len()));
+    }
+    names.join(", ")
 }

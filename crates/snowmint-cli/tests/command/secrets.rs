@@ -63,6 +63,16 @@ fn so_does_one_in_another_variable_or_in_the_input() {
 }
 
 #[test]
+fn so_does_one_that_a_delimiter_splits_in_a_list_of_columns() {
+    for url in URLS.into_iter().chain(["redis://:a,SECRET@h", "redis://u:6379;SECRET@h", "u:|SECRET@h"]) {
+        for line in ["decode", "decode --column id", "audit --column 9"] {
+            let ran = feed(&mut snowmint(line), format!("{url}\n{url}\n").as_bytes());
+            assert_refused_in_silence(ran);
+        }
+    }
+}
+
+#[test]
 fn a_message_keeps_what_is_no_password() {
     run("mint postgres://u:SECRET@h/db").fails(2, &["'postgres://***'", "Usage"]);
     for value in ["etcd://h:2379,[::1]:2379/orders", "https://social.example/@ann", "12:30"] {

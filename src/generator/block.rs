@@ -36,6 +36,12 @@ impl Block {
         Self { next: 0, run_end: 0, later: 0, sequence }
     }
 
+    /// `len` IDs that lie one stride apart.
+    #[inline]
+    pub(super) fn of_run(first: u64, len: u64, sequence: Sequence) -> Self {
+        Self { next: first, run_end: first.wrapping_add(len * sequence.stride), later: 0, sequence }
+    }
+
     #[inline]
     pub(super) fn new(claim: Claim, sequence: Sequence) -> Self {
         let later = sequence.index_of(claim.last) - sequence.index_of(claim.first) + 1;

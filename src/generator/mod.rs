@@ -298,6 +298,15 @@ impl Generator {
         if count == 0 {
             return Ok(Block::empty(minter.rules.sequence));
         }
+        match self.shortcut.next_run(&minter.machine, count as u64 - 1) {
+            Ok(first) => Ok(Block::of_run(first, count as u64, minter.rules.sequence)),
+            Err(_) => self.claim_batch(count, turn),
+        }
+    }
+
+    #[inline(never)]
+    fn claim_batch(&self, count: usize, turn: Turn) -> Result<Block, Refusal> {
+        let minter = &self.shared.minter;
         minter.claim(Want::up_to(count as u64), turn).map(|claim| Block::new(claim, minter.rules.sequence))
     }
 }

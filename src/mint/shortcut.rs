@@ -4,7 +4,7 @@
 //! its own constants, which lie in the `Generator` itself, and the first cache line of `NodeState`. It gives the ID
 //! that `Rules::step` would give, or gives up, and `Minter::claim` then decides.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::{hint::select_unpredictable, sync::atomic::Ordering::Relaxed};
 
 use super::{
     state::SharedState,
@@ -67,27 +67,48 @@ impl Shortcut {
 
     #[inline(always)]
     pub(crate) fn next(&self, machine: &impl Machine) -> Result<u64, Miss> {
+        self.next_run(machine, 0)
+    }
+
+    /// The first of a run of IDs, in which `more` follow it, each one stride after the last.
+    #[inline(always)]
+    pub(crate) fn next_run(&self, machine: &impl Machine, more: u64) -> Result<u64, Miss> {
         let state = &**self.state;
         let Some(reading) = self.source.read(machine, &state.anchor) else { return Err(Miss::Unusual) };
         if !reading.is_fresh {
-            return self.take(reading.wall);
+            return self.take(reading.wall, more);
         }
         out_of_the_way();
         if !state.time.accepts(reading.wall) {
             return Err(Miss::Unusual);
         }
-        let id = self.take(reading.wall)?;
+        let first = self.take(reading.wall, more)?;
         state.anchor.set(reading.wall, reading.offset);
         state.time.remember(&Now::at(reading.wall));
-        Ok(id)
+        Ok(first)
     }
 
     #[inline(always)]
-    fn take(&self, time: Time) -> Result<u64, Miss> {
+    fn take(&self, time: Time, more: u64) -> Result<u64, Miss> {
         let word = self.state.word.load();
         let is_open = self.state.holds.load(Relaxed) == 0;
-        let next = self.after(word, time).filter(|_| is_open).ok_or(Miss::Unusual)?;
-        if self.state.word.try_move(word, next) { Ok(next) } else { Err(Miss::Lost) }
+        let first = self.after(word, time).filter(|_| is_open).ok_or(Miss::Unusual)?;
+        let last = self.end_of_run(first, more).ok_or(Miss::Unusual)?;
+        if self.state.word.try_move(word, last) { Ok(first) } else { Err(Miss::Lost) }
+    }
+
+    /// For a single ID this compiles to nothing.
+    #[inline(always)]
+    pub(crate) fn end_of_run(&self, first: u64, more: u64) -> Option<u64> {
+        let last = first.saturating_add(more.saturating_mul(self.stride));
+        (more == 0 || last < self.carry_from(first)).then_some(last)
+    }
+
+    /// Where counting on from `id` would carry into another field. For a released word, whose bits are all set, it
+    /// wraps to 0.
+    #[inline(always)]
+    fn carry_from(&self, id: u64) -> u64 {
+        (id | self.counted).wrapping_add(1)
     }
 
     /// The first ID of the tick that is due, or the word's successor if the word has reached that tick.
@@ -98,12 +119,12 @@ impl Shortcut {
         }
         let due = self.rate.tick_at(time).0 << self.time_shift;
         let limit = self.state.limit();
-        // Each is an ID, with the bound that it must stay below.
-        let opened = (due | (limit & self.node_mask), limit);
-        // The lease and the lead were checked when the word's tick was opened, so the one bound is where counting
-        // would carry into another field. For a released word, whose bits are all set, that wraps to 0.
-        let counted_on = (word.wrapping_add(self.stride), (word | self.counted).wrapping_add(1));
-        let (next, bound) = if due > word { opened } else { counted_on };
+        // At a server's pace the processor cannot guess whether the tick is new, so this does not branch on it.
+        let is_new = due > word;
+        let next =
+            select_unpredictable(is_new, due | (limit & self.node_mask), word.wrapping_add(self.stride));
+        // The lease and the lead were checked when the word's tick was opened, so there the one bound is the carry.
+        let bound = select_unpredictable(is_new, limit, self.carry_from(word));
         (next < bound).then_some(next)
     }
 }

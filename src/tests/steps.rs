@@ -26,7 +26,7 @@ fn the_shortcut_only_refuses_more_than_the_step() {
         "time:3,node:2,seq:3,shard:2,tag=shard",
     ] {
         let geometry = text.parse::<Layout>().unwrap().geometry;
-        let (mut opened, mut counted_on) = (0, 0);
+        let (mut opened, mut counted_on, mut runs) = (0, 0, 0);
         for _ in 0..20_000 {
             let block_bits = random.u8(0..3);
             let rules = Rules {
@@ -48,13 +48,20 @@ fn the_shortcut_only_refuses_more_than_the_step() {
 
             let state = NodeState::new(&geometry, grant, false);
             assert_eq!(state.grant(&geometry), grant);
-            let Some(id) = Shortcut::new(state, Source::Clock, &rules).after(word, time) else { continue };
+            let shortcut = Shortcut::new(state, Source::Clock, &rules);
+            let Some(id) = shortcut.after(word, time) else { continue };
             let situation = Situation { word, is_skipped: false, grant, time, rollback: Micros::ZERO };
             let stepped = rules.step(situation, Want::ONE).map(|claim| claim.last);
             assert_eq!(stepped, Ok(id), "{text}: {situation:?}");
             *(if rules.tick_of(id) > rules.tick_of(word) { &mut opened } else { &mut counted_on }) += 1;
+
+            let more = random.choice([1, 2, 3, 7, 1 << 62, u64::MAX - 1]).unwrap();
+            let Some(last) = shortcut.end_of_run(id, more) else { continue };
+            let stepped = rules.step(situation, Want::up_to(more + 1)).map(|claim| (claim.first, claim.last));
+            assert_eq!(stepped, Ok((id, last)), "{text}: {more} more after {situation:?}");
+            runs += 1;
         }
-        assert!(opened > 500 && counted_on > 500, "{text}: {opened} and {counted_on}");
+        assert!(opened > 500 && counted_on > 500 && runs > 100, "{text}: {opened}, {counted_on} and {runs}");
     }
 }
 

@@ -139,8 +139,12 @@ impl Rig {
         self.claim(count, Turn::NEWCOMER).unwrap()
     }
 
+    /// The calls that `Generator::try_reserve` makes.
     pub fn claim(&self, count: u64, turn: Turn) -> Result<Vec<Minted>, Refusal> {
-        let Claim { first, last } = self.0.claim(Want::up_to(count), turn)?;
+        let Claim { first, last } = match self.0.shortcut().next_run(&self.0.machine, count - 1) {
+            Ok(first) => Claim { first, last: first + (count - 1) * self.0.rules.sequence.stride },
+            Err(_) => self.0.claim(Want::up_to(count), turn)?,
+        };
         // Between the two lie IDs of other nodes too, where a block's bits are not adjacent.
         let block_of = |id: Minted| id.1 >> self.0.rules.block_bits;
         Ok((first..=last)

@@ -44,7 +44,12 @@ mod tests {
     #[test]
     fn blocks_at_the_edges_of_digits_and_chunks() {
         let powers = (0..DIGITS as u32).map(|exponent| 62_u128.pow(exponent));
-        for block in powers.flat_map(|power| [power - 1, power]).chain([u128::MAX]) {
+        let mut random = fastrand::Rng::with_seed(62);
+        let multiples = powers.flat_map(|power| {
+            let factors: Vec<u128> = (0..500).map(|_| random.u128(1..=u128::MAX / power)).collect();
+            factors.into_iter().chain([1, u128::MAX / power]).map(move |factor| factor * power)
+        });
+        for block in multiples.flat_map(|edge| [edge - 1, edge]).chain([u128::MAX]) {
             let digit = |place: usize| (block / 62_u128.pow((DIGITS - 1 - place) as u32) % 62) as u64;
             let expected = std::array::from_fn(|place| crate::Id::from(digit(place)).base62().as_bytes()[10]);
             assert_eq!((write(block), read(&expected)), (expected, Some(block)));

@@ -32,9 +32,9 @@ impl Builder {
     ///
     /// The same as `lease`.
     pub async fn lease_async(self, lease: impl Into<Lease>) -> Result<Generator, LeaseError> {
-        let lease = lease.into();
+        let start = self.starter(lease.into());
         on_own_thread(move || {
-            let generator = self.lease(lease)?;
+            let generator = start()?;
             if let Some(keeper) = &generator.shared.keeper {
                 keeper.never_block_on_drop();
             }

@@ -3,7 +3,10 @@
 use super::{BuildError, BuildErrorKind, Builder, Generator, wait};
 use crate::{
     lease::{Lease, LeaseError, LeaseErrorKind, calls::off_thread},
-    mint::{handle::LeaseHandle, state::NodeState, step::Grant},
+    mint::{
+        handle::LeaseHandle,
+        state::{NodeState, SharedState},
+    },
 };
 
 impl Builder {
@@ -18,18 +21,23 @@ impl Builder {
     /// more, and a full namespace for [`Lease::wait_for_slot`]. Whatever the store does, the search for a node ends
     /// within that wait, the namespace's largest window, the skew and 45 s together.
     pub fn lease(self, lease: impl Into<Lease>) -> Result<Generator, LeaseError> {
-        let lease = lease.into();
-        off_thread(move || self.start(lease))
+        off_thread(self.starter(lease.into()))
     }
 
-    fn start(mut self, lease: Lease) -> Result<Generator, LeaseError> {
+    /// The start, to be run on another thread. The state is allocated on this one, so that it lies near the caller's
+    /// other data. In another thread's heap it would cost a call a further page to look up.
+    pub(super) fn starter(self, lease: Lease) -> impl FnOnce() -> Result<Generator, LeaseError> + Send {
+        let state = NodeState::without_grant(self.base_clock().is_real);
+        move || self.start(lease, state)
+    }
+
+    fn start(mut self, lease: Lease, state: SharedState) -> Result<Generator, LeaseError> {
         let (layout, terms) = lease.negotiate(self.layout, self.max_lead)?;
         // Further ahead, a burst would reach the ceiling before a renewal is due.
         self.max_lead = self.max_lead.min(terms.window / 2);
         let clock = self.base_clock();
         let rules =
             self.rules(&layout, terms.namespace.block.ilog2() as u8, clock.wall()).map_err(lease_error)?;
-        let state = NodeState::new(&layout.geometry, Grant::expired(0), clock.is_real);
         let (keeper, floor) = lease.take(terms, LeaseHandle::new(state.clone(), rules, clock.clone()))?;
         let generator =
             Generator::assemble(self.minter(rules, state), layout, self.wait_limit(&layout), Some(keeper));

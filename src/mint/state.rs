@@ -52,6 +52,13 @@ pub(crate) struct NodeState {
 
 impl NodeState {
     pub(crate) fn new(geometry: &Geometry, grant: Grant, is_os_clock: bool) -> SharedState {
+        let state = Self::without_grant(is_os_clock);
+        state.set_grant(geometry, grant);
+        state
+    }
+
+    /// It opens no tick, in any layout.
+    pub(crate) fn without_grant(is_os_clock: bool) -> SharedState {
         let state = Self {
             word: LastId(AtomicU64::new(EMPTY)),
             limit: AtomicU64::new(0),
@@ -63,7 +70,6 @@ impl NodeState {
             largest_lead: 0.into(),
             busy_ticks: 0.into(),
         };
-        state.set_grant(geometry, grant);
         Arc::new(CachePadded::new(state))
     }
 

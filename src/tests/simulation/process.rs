@@ -26,12 +26,7 @@ use crate::{
         record::NamespaceRecord,
     },
     mint::{
-        handle::LeaseHandle,
-        minter::Minter,
-        queue::Turn,
-        sequence::Want,
-        state::NodeState,
-        step::{Grant, Rules},
+        handle::LeaseHandle, minter::Minter, queue::Turn, sequence::Want, state::NodeState, step::Rules,
         ticks::Tick,
     },
 };
@@ -167,7 +162,7 @@ impl Process {
     ) -> Self {
         let clock_error = Arc::new(AtomicI64::new(0));
         let base = BaseClock::new(WildClock(time.clone(), clock_error.clone()));
-        let state = NodeState::new(&GEOMETRY, Grant::expired(0), false);
+        let state = NodeState::without_grant(false);
         let handle = LeaseHandle::new(state.clone(), rules, base.clone());
         Self {
             name,

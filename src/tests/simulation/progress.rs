@@ -61,8 +61,10 @@ impl World {
         self.processes.iter().all(|process| {
             let stored = store.slots()[process.node() as usize].current();
             let record = stored.bytes.as_ref().map(|_| stored.slot());
+            // A process that is falling back from a lead counts time slowly, and may cut a tick off its grant.
+            let end = process.reach(0).end;
             record.is_some_and(|record| {
-                record.label == process.name.to_string() && record.ceiling == process.reach(0).end
+                record.label == process.name.to_string() && (end..=end + 1).contains(&record.ceiling)
             })
         })
     }

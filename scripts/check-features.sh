@@ -16,7 +16,7 @@ check() {
 cargo metadata --no-deps --format-version 1 | python3 -c '
 import json, sys
 for package in json.load(sys.stdin)["packages"]:
-    if package["name"] in ("snowmint", "snowmint-net", "snowmint-sqlx", "snowmint-url"):
+    if package["name"] in ("snowmint", "snowmint-cli", "snowmint-net", "snowmint-sqlx", "snowmint-url"):
         for feature in ["", *sorted(package["features"].keys() - {"default", "kubernetes-own-api", "rusqlite-0_44"})]:
             print(package["name"], feature)
 ' | while read -r package feature; do
@@ -26,18 +26,3 @@ done
 
 # Here the program chooses k8s-openapi's version, and latest-api stands in for that.
 check -p snowmint-url -p snowmint-kubernetes --features snowmint-url/kubernetes-own-api
-
-# The command's features pass on to snowmint-url's, which were each checked alone above. So the other crates keep
-# all their features here, and cargo reuses the dependencies that it checked for clippy.
-features_of() {
-  cargo metadata --no-deps --format-version 1 | python3 -c '
-import json, sys
-for package in json.load(sys.stdin)["packages"]:
-    if (package["name"] == "snowmint-cli") == (sys.argv[1] == "command"):
-        print(*(package["name"] + "/" + feature for feature in package["features"]), end=" ")
-' "$1"
-}
-for feature in "" $(features_of command); do
-  echo "${feature:-snowmint-cli: no feature}"
-  check --workspace --bins --examples --no-default-features --features "$(features_of others) $feature"
-done

@@ -2,7 +2,7 @@
 # Checks the library on platforms other than this one: scripts/platforms.sh [type-check | oldest | wasm | arm]...
 #
 # Needs micromamba, for a toolchain with those targets. `wasm` also needs Debian's nodejs, and `arm` its
-# qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross.
+# qemu-user, gcc-aarch64-linux-gnu and libc6-dev-arm64-cross. With BUILD_ONLY=1, their tests are built and not run.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -43,7 +43,8 @@ check_wasm() {
   cargo clippy "${package[@]}" --lib --target $WASM -- -D warnings
   cargo build "${package[@]}" --lib --target $WASM
   cargo run "${package[@]}" -- "$CARGO_TARGET_DIR/$WASM/debug/snowmint_wasm_tests.wasm" "$bindings"
-  SNOWMINT_WASM_BINDINGS=$bindings/snowmint_wasm_tests.js timeout 120 node tests/wasm/minting.test.js
+  [[ ${BUILD_ONLY:-} ]] ||
+    SNOWMINT_WASM_BINDINGS=$bindings/snowmint_wasm_tests.js timeout 120 node tests/wasm/minting.test.js
 }
 
 check_arm() {
@@ -51,7 +52,8 @@ check_arm() {
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
   # Debian's qemu 7.2 itself aborts when a forked child starts a thread.
   # The simulation and the property tests are plain arithmetic on one thread, and take minutes when emulated.
-  cargo test -q --no-fail-fast --target $ARM -p snowmint --tests -- --skip={forks,simulation::,properties::}
+  cargo test -q --no-fail-fast --target $ARM -p snowmint --tests ${BUILD_ONLY:+--no-run} \
+    -- --skip={forks,simulation::,properties::}
 }
 
 (($#)) || set -- type-check oldest wasm arm

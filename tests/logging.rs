@@ -48,7 +48,7 @@ fn incidents_are_logged_once() {
     store.set_fault(Some(Fault::Unreachable));
     clock.advance(ms(310));
     assert!((0..3).all(|_| leased.next_id().is_err()));
-    eventually(|| leased.stats().lease_error().map(drop));
+    eventually(|| (count("did not answer") == 1).then_some(()));
     store.set_fault(None);
     eventually(|| (count("being renewed again") == 1).then_some(()));
     assert_eq!((count("leased node 0"), count("did not answer"), count("has run out")), (1, 1, 1));

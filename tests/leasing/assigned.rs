@@ -53,9 +53,10 @@ fn no_holder_gets_an_assigned_node_even_after_init_grow_and_fence() {
     assert_eq!(lease::list(&rig).unwrap().slots()[1..], first);
 
     eventually(|| (Timestamp::now() > resumes).then_some(()));
-    let holder = hold(Generator::builder(), &rig).unwrap();
+    let standing_still = Generator::builder().clock(ManualClock::new(SystemTime::now() + ms(2)));
+    let holder = hold(standing_still.clone(), &rig).unwrap();
     assert_eq!(next(&holder).1, 0);
-    assert_says(hold(Generator::builder(), &rig).unwrap_err(), &["1 held", "2 assigned"]);
+    assert_says(hold(standing_still, &rig).unwrap_err(), &["1 held", "2 assigned"]);
 }
 
 #[test]

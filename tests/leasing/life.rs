@@ -43,7 +43,8 @@ fn the_last_clone_or_handle_releases_on_drop() {
     assert_eq!(listed().state(), SlotState::Held);
     assert!(listed().note().ends_with(&format!(" pid {}", std::process::id())));
     drop(local);
-    assert!(Generator::builder().lease(quick(&store)).unwrap().try_next_id().unwrap() > last);
+    eventually(|| (listed().state() == SlotState::Free).then_some(()));
+    assert!(Generator::builder().lease(store.clone()).unwrap().try_next_id().unwrap() > last);
 
     let fixed = Generator::new(1000).unwrap();
     assert_eq!(
@@ -57,8 +58,8 @@ fn a_successor_waits_for_the_ticks_that_its_predecessor_borrowed() {
     let store = store_of(0..=0);
     let greedy = Generator::builder().max_lead(ms(100)).lease(store.clone()).unwrap();
     let last = (0..100).map(|_| greedy.reserve(4096).unwrap().next().unwrap()).max().unwrap();
-    drop(greedy);
-    assert!(Generator::builder().lease(quick(&store)).unwrap().try_next_id().unwrap() > last);
+    greedy.release().unwrap();
+    assert!(Generator::builder().lease(store).unwrap().try_next_id().unwrap() > last);
 }
 
 #[test]
@@ -101,7 +102,8 @@ fn a_paused_holder_loses_its_slot_and_switches_inside_the_live_generator() {
 #[test]
 fn a_restart_on_a_clock_set_back_repeats_nothing() {
     let store = store_of(0..=0);
-    assert_eq!(next(&manual(10_000).1.lease(quick(&store)).unwrap()).0, 10_000);
+    let earlier = manual(10_000).1.lease(quick(&store)).unwrap();
+    assert_eq!((next(&earlier).0, earlier.release()), (10_000, Ok(())));
     let error = manual(9000).1.lease(quick(&store)).unwrap_err();
     assert_says(&error, &["node 0 is not free: 0 held, 1 ahead of this clock, 0 damaged"]);
     let (clock, builder) = manual(9900);
@@ -211,7 +213,9 @@ async fn building_releasing_and_dropping_are_safe_inside_a_runtime() {
     assert_ne!(released.next_id_async(tokio::time::sleep).await.unwrap(), dropped.next_id().unwrap());
     released.release().unwrap();
     drop(dropped);
-    assert!(lease::list(&store).unwrap().slots().iter().all(|slot| slot.state() != SlotState::Held));
+    eventually(|| {
+        lease::list(&store).unwrap().slots().iter().all(|slot| slot.state() == SlotState::Free).then_some(())
+    });
 }
 
 #[test]

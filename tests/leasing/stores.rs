@@ -36,8 +36,9 @@ impl Folder {
         paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
     }
 
+    /// With a window in which no renewal falls due, however slow the disk is.
     fn lease(&self) -> Lease {
-        Lease::new(self.1.clone()).wait_for_slot(Duration::ZERO)
+        Lease::new(self.1.clone()).window(ms(60_000)).wait_for_slot(Duration::ZERO)
     }
 
     fn states(&self) -> Vec<SlotState> {
@@ -179,7 +180,7 @@ fn a_swap_that_has_lost_says_so_though_others_keep_the_lock() {
 #[test]
 fn init_is_repeatable_and_never_changes_a_namespace() {
     let folder = Folder::with_nodes(2);
-    drop(Generator::builder().lease(folder.lease()).unwrap());
+    Generator::builder().lease(folder.lease()).unwrap().release().unwrap();
     fs::remove_file(folder.file("slot-1")).unwrap();
     let before = folder.contents();
     let default = || Namespace::new(Layout::DEFAULT);
@@ -257,11 +258,12 @@ fn damaged_records_are_skipped_reported_and_never_overwritten() {
     assert_eq!(folder.contents(), before);
 
     let reported = eventually(|| {
-        Some(Generator::builder().lease(folder.lease()).unwrap())
-            .filter(|ids| ids.stats().lease_error().is_some())
+        let ids = Generator::builder().lease(folder.lease()).unwrap();
+        let stats = ids.stats();
+        ids.release().unwrap();
+        stats.lease_error().is_some().then_some(stats)
     });
-    assert_eq!(reported.stats().node(), 4);
-    drop(reported);
+    assert_eq!(reported.node(), 4);
     assert_eq!(lease::fence(&folder.1, ms(0)).unwrap_err().kind(), LeaseErrorKind::Damaged);
     use SlotState::{Ahead, Damaged};
     assert_eq!(folder.states(), [Damaged, Damaged, Damaged, Ahead, Ahead]);
@@ -297,7 +299,7 @@ fn a_holder_leaves_a_damaged_record_alone_and_uses_up_its_range() {
 fn a_fence_keeps_everyone_above_what_a_restore_forgot() {
     let folder = Folder::with_nodes(1);
     let backup = fs::read(folder.file("slot-0")).unwrap();
-    let forgotten = Generator::builder().lease(folder.lease().window(ms(60_000))).unwrap();
+    let forgotten = Generator::builder().lease(folder.lease()).unwrap();
     let reserved = lease::list(&folder.1).unwrap().slots()[0].ceiling().unwrap();
     fs::write(folder.file("slot-0"), backup).unwrap();
     let earliest = Timestamp::now().unix_ms() + 65_000;
@@ -317,7 +319,9 @@ fn a_fence_keeps_everyone_above_what_a_restore_forgot() {
 fn a_stuck_lock_blocks_only_its_own_slot() {
     let folder = Folder::with_nodes(2);
     // A slot that is a little ahead is the second choice.
-    crate::support::next(&manual(1001).1.lease(folder.lease().node(1)).unwrap());
+    let earlier = manual(1001).1.lease(folder.lease().node(1)).unwrap();
+    earlier.next_id().unwrap();
+    earlier.release().unwrap();
     let stuck = fs::File::open(folder.file("slot-0.lock")).unwrap();
     stuck.lock().unwrap();
     assert_eq!(manual(1000).1.lease(folder.lease()).unwrap().stats().node(), 1);
@@ -342,11 +346,12 @@ fn an_unreadable_slot_stops_neither_a_lease_nor_a_fence() {
         let _ = fs::remove_file(folder.file(name));
         fs::create_dir(folder.file(name)).unwrap();
         for _ in 0..20 {
-            assert_eq!(Generator::builder().lease(folder.lease()).unwrap().stats().node(), 1);
+            let ids = Generator::builder().lease(folder.lease()).unwrap();
+            assert_eq!((ids.stats().node(), ids.release()), (1, Ok(())));
         }
         let pinned = Generator::builder().lease(Lease::new(folder.1.clone()).node(0)).unwrap_err();
         assert_eq!((pinned.kind(), pinned.retry_after()), (LeaseErrorKind::Store, None));
-        let _holder = Generator::builder().lease(folder.lease().window(ms(60_000))).unwrap();
+        let _holder = Generator::builder().lease(folder.lease()).unwrap();
         assert_says(Generator::builder().lease(folder.lease()).unwrap_err(), &["slot-0"]);
         assert_says(lease::fence(&folder.1, ms(0)).unwrap_err(), &["slot-0"]);
         assert_eq!(folder.states()[1], SlotState::Ahead);

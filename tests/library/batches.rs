@@ -19,6 +19,31 @@ fn a_block_has_an_exact_size_and_ends_with_its_tick() {
     assert_eq!(ids.reserve(usize::MAX).unwrap().len(), 4096 - 501);
 }
 
+/// On a clock for tests every call takes the slow path, so this one runs on the real clock.
+#[test]
+fn small_batches_leave_no_gap_and_no_overlap() {
+    for fields in ["node:2,seq:6", "seq:6,node:2", "high:1,seq:6,low:1", "node:2,seq:6,shard:2,tag=shard"] {
+        // The epoch keeps these nodes from those of other tests.
+        let layout: Layout = format!("time:41,{fields},epoch=2021-02-03").parse().unwrap();
+        let ids = Generator::builder().layout(layout).max_wait(ms(60_000)).build(2).unwrap();
+        let place =
+            |id| layout.decode(id).map(|parts| (parts.tick(), parts.node(), parts.sequence())).unwrap();
+        let mut last = place(ids.next_id().unwrap());
+        for count in (1..=5).cycle().take(500) {
+            let batch = ids.reserve(count).unwrap();
+            let len = batch.len();
+            for next in batch.map(place) {
+                assert!(
+                    next == (last.0, 2, last.2 + 1) || (next.0 > last.0 && (next.1, next.2) == (2, 0)),
+                    "{fields}: {next:?} after {last:?}"
+                );
+                last = next;
+            }
+            assert!(len == count || (len < count && last.2 == 63), "{fields}: {len} of {count}");
+        }
+    }
+}
+
 #[test]
 fn fill_crosses_ticks_in_every_field_order() {
     for text in ["default", "sonyflake", "time:41,high:4,seq:6,low:4"] {

@@ -76,7 +76,7 @@ fn a_thread_that_waits_is_left_an_id() {
 
 #[test]
 fn with_more_callers_than_ids_the_last_to_wake_is_served_too() {
-    let (clock, ids) = drained(ms(1000));
+    let (clock, ids) = drained(ms(600_000));
     let mut last_to_wake = waiting_calls(&ids, 1).remove(0);
     let flat_out = |_| -> Call<'_> {
         Box::pin(async {

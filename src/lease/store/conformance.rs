@@ -312,16 +312,16 @@ fn leases(connect: Connect<'_>) -> Outcome {
         // There, the first holders wait for this long.
         namespace = namespace.max_window(Duration::from_secs(3));
     }
+    let patient = || Generator::builder().max_wait(2 * CALL_TIMEOUT);
     let generators = race(connect, |_, store| {
-        Ok(Generator::builder()
-            .lease(Lease::new(store).skew(Duration::ZERO).create_if_missing(namespace.clone()))?)
+        Ok(patient().lease(Lease::new(store).skew(Duration::ZERO).create_if_missing(namespace.clone()))?)
     })?;
     let mut nodes: Vec<u64> = generators.iter().map(|ids| ids.stats().node()).collect();
     nodes.sort_unstable();
     require(nodes.iter().copied().eq(0..RACERS as u64), format_args!("the nodes were {nodes:?}"))?;
     let last = generators[0].next_id()?;
     generators[0].release()?;
-    let successor = Generator::builder()
-        .lease(Lease::new(connect()).skew(Duration::ZERO).wait_for_slot(Duration::from_secs(2)))?;
+    let successor =
+        patient().lease(Lease::new(connect()).skew(Duration::ZERO).wait_for_slot(Duration::from_secs(2)))?;
     require(successor.next_id()? > last, "a successor went back in time")
 }

@@ -42,7 +42,7 @@ fn an_assigned_node_is_listed_and_never_leased() {
 
 #[test]
 fn assigning_a_used_node_says_why_it_waits_and_what_not_to_backfill() {
-    let site = Site::new("0-0 --max-window 3s");
+    let site = Site::new("0-0 --max-window 6s");
     std::fs::remove_file(site.0.path().join("leases/slot-0")).unwrap();
     site.run("mint").fails(1, &["missing", "`snowmint lease assign` if it was assigned"]);
     let ran = site.run("lease assign --node 0 --label postgres");

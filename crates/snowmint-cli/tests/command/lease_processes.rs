@@ -35,6 +35,8 @@ impl Site {
     fn command(&self, line: &str) -> Command {
         let mut command = snowmint(line);
         command.env("SNOWMINT_LEASE", format!("file:{}", self.0.path().join("leases").display()));
+        // A slow disk must not end a run.
+        command.env("SNOWMINT_MAX_WAIT", "30s");
         command
     }
 

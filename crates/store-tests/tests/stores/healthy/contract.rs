@@ -6,7 +6,7 @@ use snowmint::{
     Generator, Layout,
     lease::{self, Lease, Namespace, SlotState, Swap, conformance},
 };
-use store_tests::{Kind, Link, Proxy, calls_of_a_start, fresh_namespace, patiently};
+use store_tests::{Kind, Link, Proxy, calls_of_a_start, fresh_namespace, patiently, wait_until};
 
 fn conforms(kind: Kind) {
     let url = kind.fresh_url();
@@ -95,7 +95,9 @@ fn works_inside_tokio(kind: Kind) {
         let dropped = Generator::builder().lease(kind.open(&url)).unwrap();
         assert!(dropped.next_id().unwrap() > first);
         drop(dropped);
-        assert_ne!(lease::list(&store).unwrap().slots()[0].state(), SlotState::Held);
+        wait_until("the drop has released it", || {
+            lease::list(&store).unwrap().slots()[0].state() == SlotState::Free
+        });
         // More calls than a task's budget allows between two yields.
         for _ in 0..200 {
             assert_eq!(store.get("absent", patiently()), Ok(None));

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use super::{
     Config,
     error::{ConfigError, Problem},
-    key::{Key, PREFIX},
+    key::{Key, PREFIX, SECRETS},
 };
 
 impl Config {
@@ -75,6 +75,5 @@ impl Config {
 /// Secrets are read by the code that needs them. Kubernetes gives every pod the address of each Service, so one
 /// named `snowmint-etcd` brings `SNOWMINT_ETCD_SERVICE_HOST`, `SNOWMINT_ETCD_PORT_2379_TCP` and the like.
 fn is_for_others(suffix: &str) -> bool {
-    matches!(suffix, "LEASE_PASSWORD" | "PUBLIC_KEYS")
-        || suffix.split('_').any(|word| word == "SERVICE" || word == "PORT")
+    SECRETS.contains(&suffix) || suffix.split('_').any(|word| word == "SERVICE" || word == "PORT")
 }

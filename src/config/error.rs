@@ -2,7 +2,7 @@
 
 use std::{error::Error, fmt};
 
-use super::key::{KEYS, PREFIX};
+use super::key::{KEYS, PREFIX, SECRETS};
 use crate::{BuildError, lease::LeaseError};
 
 pub(super) type Cause = Box<dyn Error + Send + Sync>;
@@ -108,7 +108,7 @@ impl fmt::Display for ConfigError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Problem::UnknownVariable(name) => {
-                let known = KEYS.map(|(key, _)| key.to_uppercase()).join(", ");
+                let known = KEYS.map(|(key, _)| key.to_uppercase()).join(", ") + ", " + &SECRETS.join(", ");
                 write!(f, "{} is not a setting: after {PREFIX} comes one of {known}", name.escape_debug())
             }
             Problem::BadValue { name, cause } => write!(f, "{name}: {cause}"),

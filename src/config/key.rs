@@ -1,6 +1,8 @@
 //! The names of the settings.
 
 pub(super) const PREFIX: &str = "SNOWMINT_";
+/// Variables with that prefix that are not settings.
+pub(super) const SECRETS: [&str; 2] = ["LEASE_PASSWORD", "PUBLIC_KEYS"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Key {

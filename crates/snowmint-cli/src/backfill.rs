@@ -61,7 +61,9 @@ impl Job for Filler<'_> {
     fn judge(&self, text: &str) -> Content {
         match self.time_of(text) {
             Ok(_) => Content::Value,
-            Err(_) if text.starts_with(|c: char| c.is_ascii_digit()) => Content::Damaged,
+            Err(_) if text.starts_with(|c: char| c.is_ascii_digit()) || times::is_date_in_words(text) => {
+                Content::Damaged
+            }
             Err(_) => Content::Words,
         }
     }

@@ -67,12 +67,12 @@ impl Output {
         self.reject(row.place, cause)
     }
 
-    /// Prepares for `answer`. A table is written back with a column of this name added.
+    /// Prepares for `answer`. A table is written back with a column of this name added. JSON's values become such
+    /// a table, since a record without one would shift a list of answers.
     pub fn begin_answers(&mut self, columns: &Columns, name: &str) -> io::Result<()> {
         match columns.kind {
             Kind::List { header_line } => self.last_line = Some(header_line),
-            Kind::Table => self.sheet = Some(Sheet::begin(columns, &[name], Reader::Program)?),
-            Kind::Json => {}
+            Kind::Table | Kind::Json => self.sheet = Some(Sheet::begin(columns, &[name], Reader::Program)?),
         }
         Ok(())
     }

@@ -80,7 +80,17 @@ pub fn parse(text: &str, zone: Option<&TimeZone>) -> Result<Typed, String> {
 pub fn pattern(pattern: &str) -> Result<String, String> {
     let sample = jiff::Timestamp::constant(1_706_702_400, 0).to_zoned_datetime(TimeZone::UTC);
     let text = strtime::format(pattern, &sample).map_err(|error| error.to_string())?;
-    parse_as(pattern, &text, None).map(|_| pattern.into()).map_err(|_| "it must give a whole date".into())
+    let read_back = parse_as(pattern, &text, None);
+    read_back
+        .map(|_| pattern.into())
+        .map_err(|cause| format!("it must give a whole date that can be read back, but {cause}"))
+}
+
+/// Like `Jan 5 2025` or `Sunday, 5 January 2025`: the name of a month or a day, and then at least two numbers.
+pub fn is_date_in_words(text: &str) -> bool {
+    let name = text.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    let numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    numbers.count() >= 2 && ["%b", "%B", "%a", "%A"].iter().any(|form| strtime::parse(form, name).is_ok())
 }
 
 /// `parse`, for text in the form of a strptime pattern.
@@ -105,7 +115,7 @@ fn in_zone(time: DateTime, zone: &TimeZone) -> Option<Typed> {
 }
 
 fn out_of_range(text: &str) -> String {
-    format!("in UTC, {} is before 1970 or after 9999", quoted(text))
+    format!("in UTC, {} is not from 1970-01-01 to 9999-12-30", quoted(text))
 }
 
 pub fn ambiguity(text: &str, taken: Timestamp) -> String {

@@ -21,6 +21,8 @@ pub const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
 const NO_DELIMITER: u8 = 0x1f;
 const SAMPLE_ROWS: usize = 100;
 const MOST_LISTED: usize = 60;
+/// A shorter value above the header is part of a title, as in `Rows,250`. No date or real ID is that short.
+const SHORTEST_DATA: usize = 8;
 
 pub struct Header {
     pub dialect: Dialect,
@@ -31,6 +33,8 @@ pub struct Header {
     pub width: usize,
     /// Whether `names` may as well be a first row of data.
     pub is_guess: bool,
+    /// Whether the data begins above `names`, as in a file that was sorted with its header.
+    pub is_among_data: bool,
 }
 
 /// The first rows, as one delimiter splits them.
@@ -66,7 +70,7 @@ pub fn find(
         Ok(number) if (1..=best.width).contains(&number) => return Ok(best.by_number(number - 1, judge)),
         number => match samples.iter().find_map(|sample| Some((sample, sample.by_name(wanted)?))) {
             Some((sample, (row, columns))) if columns.len() == 1 => {
-                return Ok(sample.header(Some(row), columns[0]));
+                return Ok(sample.named(row, columns[0], judge));
             }
             Some((sample, (row, _))) => {
                 let (name, columns) = (quoted(wanted), listed(&sample.rows[row]));
@@ -142,12 +146,34 @@ impl Sample {
 
     /// The header's row, and the columns of that name in it.
     fn by_name(&self, wanted: &str) -> Option<(usize, Vec<usize>)> {
-        let found: Vec<_> = self.rows.iter().map(|row| columns_named(row, wanted)).enumerate().collect();
-        let found = found.into_iter().filter(|(_, columns)| !columns.is_empty());
+        // Empty cells at the ends of rows need no name.
+        let full_width =
+            self.rows.iter().filter(|row| row.len() == self.width).map(filled).max().unwrap_or(0);
+        let is_narrow = |row: &ByteRecord| row.len() < full_width;
+        // Further down, a number is a cell of data.
+        let first_wide = self.rows.iter().position(|row| !is_narrow(row)).unwrap_or(0);
+        let rows =
+            self.rows.iter().take(if cell::is_number(wanted.trim()) { first_wide + 1 } else { SAMPLE_ROWS });
+        let found =
+            rows.map(|row| columns_named(row, wanted)).enumerate().filter(|(_, columns)| !columns.is_empty());
         // A title may hold the name too, but is seldom as wide as the table.
-        let (row, columns) = found.min_by_key(|(row, _)| self.rows[*row].len() < self.width)?;
+        let (row, columns) = found.min_by_key(|(row, _)| is_narrow(&self.rows[*row]))?;
         let is_only_column = self.width > 1 && self.rows[row].len() == 1;
         (!is_only_column).then_some((row, columns))
+    }
+
+    fn named(&self, row: usize, column: usize, judge: impl Fn(&str) -> Content) -> Header {
+        let header = self.header(Some(row), column);
+        let is_data = |above: &ByteRecord| {
+            let text = String::from_utf8_lossy(above.get(column).unwrap_or_default());
+            above.len() >= header.width
+                && bare(&text).len() >= SHORTEST_DATA
+                && judge(bare(&text)) == Content::Value
+        };
+        match self.rows[..row].iter().position(is_data) {
+            Some(skip) => Header { skip, is_among_data: true, ..header },
+            None => header,
+        }
     }
 
     fn by_number(&self, column: usize, judge: impl Fn(&str) -> Content) -> Header {
@@ -178,6 +204,7 @@ impl Sample {
             column,
             width,
             is_guess: false,
+            is_among_data: false,
         }
     }
 

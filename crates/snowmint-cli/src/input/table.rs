@@ -28,6 +28,12 @@ pub fn read(mut text: Text, wanted: &str, source: &Source, job: &mut impl Job) -
         let name = cell::quoted(&String::from_utf8_lossy(&names[header.column]));
         job.output().tell("hint", format_args!("took {name} for the name of column {wanted}"))?;
     }
+    if header.is_among_data {
+        job.output().tell(
+            "warning",
+            "rows above the header hold values, and are read too; remove any that is a title",
+        )?;
+    }
     job.begin(&Columns {
         kind: Kind::Table,
         names: header.names.clone(),

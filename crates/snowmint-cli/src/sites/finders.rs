@@ -87,9 +87,12 @@ pub fn instagram(link: &Link<'_>) -> Found {
         // A story's ID may have its owner's after it.
         return inner_number(inner.split_once('_').map_or(inner, |(story, _)| story));
     }
+    // A comment follows its post's code, and a reply its comment.
+    if let Some(comment) = link.path.windows(2).skip(2).rfind(|pair| matches!(pair[0], "c" | "r")) {
+        return inner_number(comment[1]);
+    }
     match link.path[..] {
         ["share", ..] => Err(SHORT_LINK),
-        [_, _, .., "c" | "r", comment] => inner_number(comment),
         ["stories", _, id, ..] | [_, "audio", id, ..] => first_number([id]),
         [_, "audio"] => Err(NO_ID),
         ["p" | "reel" | "reels" | "tv" | "t", code, ..]

@@ -173,3 +173,22 @@ fn a_node_inside_the_live_block_is_warned_of() {
     assert!(beside_block("backfill --node 9").err.contains("node 9 is in SNOWMINT_NODE"));
     assert_eq!(beside_block("backfill --node 16").ok().lines().count(), 1);
 }
+
+#[test]
+fn a_date_in_words_is_a_bad_time_and_not_a_heading() {
+    for date in ["Jan 5 2025", "january 5th 2025", "Sun 5 Jan 2025"] {
+        let ran = feed(&mut snowmint("backfill --node 1"), format!("{date}\n2025-01-02\n").as_bytes());
+        assert_eq!((ran.code, ran.out.lines().count()), (1, 2), "{date}: {ran:?}");
+        let table = format!("ann;{date}\nbo;2025-01-02\n");
+        let ran = feed(&mut snowmint("backfill --node 1 --column 2"), table.as_bytes());
+        assert!(ran.code == 1 && ran.out.starts_with(&format!("ann;{date};\n")), "{ran:?}");
+    }
+    let under_a_title = feed(&mut snowmint("backfill --node 1"), b"March 2025 orders\n2025-03-02\n");
+    assert_eq!(under_a_title.ok_with_hints().lines().count(), 1);
+}
+
+#[test]
+fn a_time_format_that_cannot_be_read_back_says_why() {
+    let ran = feed(snowmint("backfill --node 1 --time-format").arg("%F %H:%M %Z"), b"");
+    ran.fails(2, &["time zone abbreviation"]);
+}

@@ -37,6 +37,25 @@ const SAMPLES: [(&str, &str); 12] = [
 ];
 
 #[test]
+fn an_empty_first_line_does_not_excuse_a_wrong_path() {
+    let empty_pages = "{\"data\":[]}\n".repeat(10_000);
+    decode("--column id", "{\"data\":[]}\n{\"data\":[{\"id\":@A}]}\n").fails(2, &["\"data.id\""]);
+    decode("--column id", &format!("{empty_pages}{{\"data\":[{{\"id\":@A}}]}}\n"))
+        .fails(2, &["no string or number"]);
+    assert_eq!(decode("--column data.id", "{\"data\":[]}\n{\"data\":[]}\n").ok(), "");
+}
+
+#[test]
+fn a_number_that_is_cut_off_is_no_id() {
+    for json in
+        ["{\"id\":@A}\n{\"id\":13238028", "{\"id\":@A}\n{\"id\":13238028\n", "[{\"id\":@A},{\"id\":13238028"]
+    {
+        let ran = decode("--column id", json);
+        assert_eq!((ran.code, ids(&ran.out)), (1, vec![IDS[0].to_owned()]), "{json}");
+    }
+}
+
+#[test]
 fn a_path_gives_its_values_exactly() {
     for (path, json) in SAMPLES {
         assert_eq!(ids(&decode(&format!("--column {path}"), json).ok()), IDS, "{json}");

@@ -216,6 +216,7 @@ fn an_id_that_carries_no_time_gets_none() {
             "https://www.instagram.com/p/DEQxbITgBQH/c/17950000000000007/r/18050000000000007",
             "18050000000000007",
         ),
+        ("", "https://www.instagram.com/p/DEQxbITgBQH/c/17950000000000007/liked_by/", "17950000000000007"),
         ("", "https://www.instagram.com/p/DEQxbITgBQH/?comment_id=17950000000000007", "17950000000000007"),
         ("", "https://www.instagram.com/stories/highlights/17950000000000007/", "17950000000000007"),
         ("", "https://www.instagram.com/p/BWrVZ/", "22721881"),

@@ -25,6 +25,8 @@ fn the_first_key_writes_arguments_lists_and_columns() {
         public("--column id", &format!("n;id\n1;{ID}\n2;\n")).ok(),
         format!("n;id;public_id\n1;{ID};{PUBLIC}\n2;;\n")
     );
+    let records = format!("{{\"id\":null}}\n{{\"id\":{ID}}}\n");
+    assert_eq!(public("--column id", &records).ok(), format!("id,public_id\n{ID},{PUBLIC}\n"));
     assert!(public("", "1\n\n2\n").err.starts_with("warning: line 2 was skipped"));
     let ran = public(&format!("12x {PUBLIC} DEQxbITgBQH {ID}"), "");
     assert_eq!((ran.code, ran.out, ran.err.lines().count()), (1, format!("\n\n\n{PUBLIC}\n"), 3));

@@ -48,6 +48,24 @@ fn exports_decode_like_a_plain_list_by_name_and_by_number() {
 }
 
 #[test]
+fn rows_above_the_header_are_read_if_they_hold_values() {
+    // Sorted with its header, joined in the wrong order, and the latter under a title.
+    for table in ["A,a\nB,b\nid,name\n", "A,a\nid,name\nB,b\n", "Export\nA,a\nid,name\nB,b\n", "A\nB\nid\n"] {
+        let ran = decode("--column id", table);
+        assert_eq!((ran.code, ran.out), (0, clean()), "{table:?}");
+        assert!(ran.err.starts_with("warning: ") && ran.err.contains("above the header"), "{}", ran.err);
+    }
+    assert_eq!(decode("--column id", "Rows,2\nname,id\nann,A\nbo,B\n").ok(), clean());
+}
+
+#[test]
+fn a_cell_of_data_is_not_taken_for_the_columns_name() {
+    decode("--column 3", "n,id\n1,A\n2,A\n3,B\n4,B\n").fails(2, &["there is no column 3"]);
+    assert_eq!(decode("--column 2024", "Export\nname,2024\nann,A\nbo,B\n").ok(), clean());
+    assert_eq!(decode("--column id", "id,state\nA,ID,\nB,TX,\n").ok(), clean());
+}
+
+#[test]
 fn a_file_is_read_whatever_bytes_its_other_columns_hold() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("an export.csv");

@@ -20,6 +20,8 @@ pub struct Meter<R> {
     pub last_word: String,
     /// The parser is told that the input ends where the line does.
     pub stops_at_line_end: bool,
+    /// The parser has met the end inside an array or object, so `last_word` may be only the start of a number.
+    pub is_cut_off: bool,
     previous: u8,
     within: Within,
     /// Of the string or word that is being read.
@@ -42,6 +44,7 @@ impl<R: Read> Meter<R> {
             column: 0,
             last_word: String::new(),
             stops_at_line_end: false,
+            is_cut_off: false,
             previous: 0,
             within: Within::Structure,
             len: 0,
@@ -56,7 +59,7 @@ impl<R: Read> Meter<R> {
 
     /// Returns the line on which the next value starts, or `None` at the end of the input.
     pub fn skip_to_value(&mut self) -> io::Result<Option<u64>> {
-        (self.within, self.len, self.depth) = (Within::Structure, 0, 0);
+        (self.within, self.len, self.depth, self.is_cut_off) = (Within::Structure, 0, 0, false);
         // JSON that is saved as a script may end with a semicolon.
         while self.next_if(|byte| byte.is_ascii_whitespace() || byte == b';')?.is_some() {}
         let line = self.line + u64::from(matches!(self.previous, b'\n' | b'\r'));
@@ -124,6 +127,7 @@ impl<R: Read> Read for Shared<'_, R> {
         let (mut meter, Some(first)) = (self.0.borrow_mut(), buffer.first_mut()) else { return Ok(0) };
         let stops = meter.stops_at_line_end;
         let Some(byte) = meter.next_if(|byte| !(stops && matches!(byte, b'\n' | b'\r')))? else {
+            meter.is_cut_off = meter.depth > 0;
             return Ok(0);
         };
         meter.measure(byte)?;

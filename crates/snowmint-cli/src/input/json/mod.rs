@@ -61,19 +61,19 @@ pub fn read(mut text: Text, start: usize, column: Option<&str>, job: &mut impl J
     if !text.head[start..].split(is_line_end).next().is_some_and(is_whole) {
         text.extend_head(HEAD)?;
     }
-    let survey = Survey::of(&text.head);
+    let (first, survey) = (Survey::of(&text.head, 1), Survey::of(&text.head, u64::MAX));
     let name = column.map_or(String::new(), |column| column.trim().replace("[]", ""));
     let name = name.trim_start_matches('.');
     let wanted = if name.is_empty() { String::new() } else { format!(".{name}") };
     let is_wanted = |path: &str| path.eq_ignore_ascii_case(&wanted);
-    let spellings = survey.values.iter().filter(|seen| is_wanted(&seen.path)).count();
-    if spellings == 0 && survey.objects.iter().any(|path| is_wanted(path)) {
+    let spellings = first.values.iter().filter(|seen| is_wanted(&seen.path)).count();
+    if spellings == 0 && first.objects.iter().any(|path| is_wanted(path)) {
         return Err(survey.refusal(name));
     }
     job.begin(&Columns::single(Kind::Json, if name.is_empty() { "id" } else { name }))?;
     let mut reader = Reader { job, wanted, is_exact: spellings > 1, found: 0 };
-    reader.read_all(text)?;
-    if reader.found == 0 && !survey.is_empty { Err(survey.refusal(name)) } else { Ok(()) }
+    let count = reader.read_all(text)?;
+    if reader.found == 0 && !survey.shows_empty(count) { Err(survey.refusal(name)) } else { Ok(()) }
 }
 
 /// Whole JSON, or the start of it.
@@ -102,19 +102,24 @@ struct Reader<'a, J> {
 }
 
 impl<J: Job> Reader<'_, J> {
-    fn read_all(&mut self, text: Text) -> Result<(), Failure> {
+    /// Returns how many JSON values there were.
+    fn read_all(&mut self, text: Text) -> Result<u64, Failure> {
         let (input, unreadable) = text.into_reader();
         let meter = RefCell::new(Meter::new(input));
-        for index in 0_u64.. {
+        let mut count = 0;
+        loop {
             if meter.borrow().may_block() {
                 self.job.output().pause(self.found)?;
             }
-            let Some(first_line) = meter.borrow_mut().skip_to_value().map_err(&unreadable)? else { break };
+            let Some(first_line) = meter.borrow_mut().skip_to_value().map_err(&unreadable)? else {
+                return Ok(count);
+            };
+            count += 1;
             let walked = walk(&meter, self);
             let mut meter = meter.borrow_mut();
             match walked {
                 // This is JSON Lines, where a broken line need not cost the others.
-                Ok(()) if index == 0 => meter.stops_at_line_end = meter.line == first_line,
+                Ok(()) if count == 1 => meter.stops_at_line_end = meter.line == first_line,
                 Ok(()) => {}
                 Err(Stop::Visitor(failure)) => return Err(failure),
                 Err(Stop::Broken(cause)) if meter.stops_at_line_end => {
@@ -129,7 +134,6 @@ impl<J: Job> Reader<'_, J> {
                 }
             }
         }
-        Ok(())
     }
 }
 

@@ -19,8 +19,8 @@ pub struct Survey {
     /// Those that may be IDs come first.
     pub values: Vec<Seen>,
     pub objects: BTreeSet<String>,
-    /// The JSON has no value at any path, like `[]`, so no path can be called wrong.
-    pub is_empty: bool,
+    /// How many JSON values were seen to their end.
+    whole: u64,
 }
 
 pub struct Seen {
@@ -29,13 +29,21 @@ pub struct Seen {
 }
 
 impl Survey {
-    pub fn of(head: &[u8]) -> Self {
-        let mut survey = Self::default();
+    /// Of the first values in `head`, which in JSON Lines are its lines.
+    pub fn of(head: &[u8], most: u64) -> Self {
+        let (mut survey, meter) = (Self::default(), RefCell::new(Meter::new(head)));
+        let has_more = || matches!(meter.borrow_mut().skip_to_value(), Ok(Some(_)));
         // The head may end anywhere, and a real fault is reported when all of the input is read.
-        let is_whole = walk(&RefCell::new(Meter::new(head)), &mut survey).is_ok();
-        survey.is_empty = is_whole && survey.values.is_empty();
+        while survey.whole < most && has_more() && walk(&meter, &mut survey).is_ok() {
+            survey.whole += 1;
+        }
         survey.values.sort_by_key(|seen| !seen.may_be_id);
         survey
+    }
+
+    /// Whether an input of `count` values holds nothing at any path, like `[]`, so that no path can be called wrong.
+    pub fn shows_empty(&self, count: u64) -> bool {
+        self.values.is_empty() && self.whole == count
     }
 
     /// `name` is the path that was asked for, and empty if there was none.

@@ -68,7 +68,7 @@ impl<R: Read, V: Visit> Walk<'_, R, V> {
     /// The parser rounds a number that is not a 64-bit integer, so its text is taken from the input.
     fn show_as_written<E: de::Error>(&mut self) -> Result<(), E> {
         let meter = self.meter.borrow();
-        self.show(Leaf::Text(&meter.last_word))
+        if meter.is_cut_off { Ok(()) } else { self.show(Leaf::Text(&meter.last_word)) }
     }
 }
 

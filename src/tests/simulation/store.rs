@@ -38,8 +38,11 @@ impl Version {
         let Usage::Held(tenure) = new.usage else { return false };
         let is_running =
             tenure.is_some_and(|tenure| now < self.written_at + tenure.window.as_micros() as u64);
-        let is_own = |old: SlotRecord| matches!(old.usage, Usage::Held(_)) && old.label == new.label;
-        !(is_running && self.bytes.is_some() && is_own(self.slot()))
+        // A write that was delayed can have expired by the time it lands.
+        let is_renewed = |old: SlotRecord| {
+            matches!(old.usage, Usage::Held(_)) && old.label == new.label && now < old.ceiling * TICK
+        };
+        !(is_running && self.bytes.is_some() && is_renewed(self.slot()))
     }
 }
 
@@ -263,6 +266,8 @@ impl Inside {
         };
         self.time.pass(LONGEST_SILENCE + TICK);
         (self.keys, self.timeline) = (backup.keys.clone(), (backup.timeline, self.time.get()));
+        // A claim in the backup may have been acknowledged since, so a later crash must not lose it.
+        self.keys.iter_mut().for_each(|key| key.durable = key.versions.len() - 1);
         self.losses += 1;
         true
     }

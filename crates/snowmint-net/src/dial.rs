@@ -5,6 +5,7 @@
 //! unless those that take writes have the same data.
 
 use std::{
+    fmt,
     sync::{Arc, mpsc},
     thread,
     time::{Duration, Instant},
@@ -16,6 +17,7 @@ use crate::Endpoint;
 
 /// Once one host is ready, the others get this long to answer. It is all that a dead host can add to a start.
 const GRACE: Duration = Duration::from_millis(750);
+const TOO_BUSY: &str = "the server is too busy: ";
 
 /// How to reach one kind of server.
 pub trait Dial: Send + Sync + 'static {
@@ -35,12 +37,23 @@ pub fn timed_out() -> StoreError {
     StoreError::retryable("timed out")
 }
 
+/// The error of a host that runs but has no room for us, and so has not said whether it takes writes.
+pub fn too_busy(cause: impl fmt::Display) -> StoreError {
+    StoreError::retryable(format_args!("{TOO_BUSY}{cause}"))
+}
+
+/// Whether the error is one of [`too_busy`].
+pub fn is_too_busy(error: &StoreError) -> bool {
+    error.to_string().starts_with(TOO_BUSY)
+}
+
 /// A connection to a host, or the retryable error that it gave.
 pub(crate) type Answer<D> = Result<<D as Dial>::Connection, StoreError>;
 
 /// Gives an answer for each endpoint, in order.
 ///
-/// A host that refuses us for good fails the whole call: it may be the true primary, with a new password.
+/// A host that runs and turns us away fails the whole call. It may be the true primary, with a new password, or with
+/// all its connections taken by the clients that have just failed over.
 pub(crate) fn dial_all<D: Dial>(
     dialer: &Arc<D>,
     endpoints: &[Endpoint],
@@ -54,7 +67,9 @@ pub(crate) fn dial_all<D: Dial>(
     let (mut first_ready, mut limit) = (None, deadline);
     while let Ok((at, outcome)) = arrivals.recv_timeout(limit.saturating_duration_since(Instant::now())) {
         answers[at] = match outcome {
-            Err(error) if !error.is_retryable() => return Err(endpoints[at].blame(&error)),
+            Err(error) if !error.is_retryable() || is_too_busy(&error) => {
+                return Err(endpoints[at].blame(&error));
+            }
             Err(error) => Err(error),
             Ok((connection, identity)) => {
                 let (first, expected) = first_ready.get_or_insert_with(|| (at, identity.clone()));

@@ -33,7 +33,7 @@ pub use self::{
     tls::Trust,
 };
 pub use self::{
-    dial::{Dial, timed_out},
+    dial::{Dial, is_too_busy, timed_out, too_busy},
     failover::Failover,
     login::{Login, PASSWORD_VARIABLE, Password},
     namespace::Namespace,

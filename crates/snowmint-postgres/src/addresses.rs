@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use snowmint::lease::StoreError;
+use snowmint_net::{is_too_busy, timed_out};
 use tokio::time::timeout;
 
 /// An address gets `limit` at most. All but the last also leave half of the time, so that a silent one does not
@@ -13,18 +14,20 @@ pub(crate) async fn first_that_answers<A, T>(
     limit: Duration,
     connect: impl AsyncFn(A) -> Result<T, StoreError>,
 ) -> Result<T, StoreError> {
-    let mut outcome = Err(StoreError::retryable("the host has no address"));
+    let mut failure = StoreError::retryable("the host has no address");
     let mut addresses = addresses.into_iter().peekable();
     while let Some(address) = addresses.next() {
         let left = deadline.saturating_duration_since(Instant::now());
         let share = if addresses.peek().is_some() { left / 2 } else { left };
         let attempt = timeout(share.min(limit), connect(address)).await;
-        outcome = attempt.unwrap_or_else(|_| Err(StoreError::retryable("timed out")));
-        if !outcome.as_ref().is_err_and(StoreError::is_retryable) {
-            break;
+        match attempt.unwrap_or_else(|_| Err(timed_out())) {
+            // A busy address shows that the host runs, which a dead one after it must not hide.
+            Err(error) if error.is_retryable() && is_too_busy(&failure) => {}
+            Err(error) if error.is_retryable() => failure = error,
+            outcome => return outcome,
         }
     }
-    outcome
+    Err(failure)
 }
 
 #[cfg(test)]

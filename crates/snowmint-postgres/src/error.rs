@@ -1,15 +1,12 @@
 //! Which of the client's errors may pass by themselves.
 
 use snowmint::lease::StoreError;
-use snowmint_net::{PASSWORD_VARIABLE, postgres::may_pass, transport_error};
+use snowmint_net::{PASSWORD_VARIABLE, postgres, transport_error};
 use tokio_postgres::{Error, error::SqlState};
 
 pub(crate) fn store_error(error: Error) -> StoreError {
     match error.as_db_error() {
-        Some(refusal) if may_pass(refusal.code().code(), refusal.message()) => {
-            StoreError::retryable(refusal.message())
-        }
-        Some(refusal) => StoreError::fatal(refusal.message()),
+        Some(refusal) => postgres::refusal(refusal.code().code(), refusal.message()),
         None => client_error(&error),
     }
 }

@@ -1,10 +1,10 @@
 //! Connecting to one server.
 
-use std::{sync::Arc, time::Instant};
+use std::{io, sync::Arc, time::Instant};
 
 use redis::{
     AsyncConnectionConfig, Client, ConnectionAddr, RedisConnectionInfo, RedisResult,
-    aio::MultiplexedConnection, cmd,
+    aio::MultiplexedConnection, cmd, parse_redis_value,
 };
 use snowmint::lease::StoreError;
 use snowmint_net::{
@@ -12,14 +12,14 @@ use snowmint_net::{
     Url, quoted, transport_error,
 };
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
     net::TcpStream,
     time::timeout,
 };
 use tokio_rustls::{TlsConnector, client::TlsStream, rustls::pki_types::ServerName};
 
 use crate::{
-    error::store_error,
+    error::{is_full, store_error},
     info::Info,
     place::{Server, addresses_of},
 };
@@ -125,14 +125,31 @@ async fn shake_hands(
 
 async fn log_in(
     login: &RedisConnectionInfo,
-    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    mut stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
 ) -> RedisResult<MultiplexedConnection> {
-    let (mut connection, driver) =
+    knock(&mut stream).await?;
+    let (connection, driver) =
         MultiplexedConnection::new_with_config(login, stream, without_timeouts()).await?;
     tokio::spawn(driver);
-    // Without a password or a database nothing has been sent yet, so a hang-up would not show here.
-    cmd("TIME").exec_async(&mut connection).await?;
     Ok(connection)
+}
+
+/// A server that is full, or in protected mode, says so unasked and hangs up. The client would drop those words, and
+/// the server would pass for dead.
+async fn knock(stream: &mut (impl AsyncRead + AsyncWrite + Unpin)) -> RedisResult<()> {
+    const LONGEST_ANSWER: u64 = 4096;
+    // If the server has hung up already, the read below tells why.
+    drop(stream.write_all(&cmd("PING").get_packed_command()).await.and(stream.flush().await));
+    let mut answer = Vec::new();
+    BufReader::new(stream.take(LONGEST_ANSWER)).read_until(b'\n', &mut answer).await?;
+    if answer.is_empty() {
+        return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
+    }
+    match parse_redis_value(&answer)?.extract_error() {
+        Err(error) if error.code() == Some("DENIED") || is_full(&error) => Err(error),
+        // Any other answer, such as a request to log in first, shows that the connection stands.
+        _ => Ok(()),
+    }
 }
 
 /// Each call has its own deadline, which the client's shorter defaults would cut off.

@@ -73,8 +73,12 @@ impl Info {
     }
 
     fn lasting_fault(&self) -> Option<String> {
-        if self.field("redis_mode").or(self.field("server_mode")) == Some("cluster") {
-            return Some(CLUSTER_MODE.into());
+        match self.field("redis_mode").or(self.field("server_mode")) {
+            Some("cluster") => return Some(CLUSTER_MODE.into()),
+            Some("sentinel") => {
+                return Some("the server is a Sentinel: list the primary and its replicas instead".into());
+            }
+            _ => {}
         }
         let needed = ["run_id", "master_replid", "role", "maxmemory", "maxmemory_policy"];
         if let Some(name) = needed.iter().find(|name| self.field(name).is_none()) {

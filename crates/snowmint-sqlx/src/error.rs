@@ -7,8 +7,7 @@ use sqlx::{Error, error::DatabaseError};
 
 pub(crate) fn store_error(error: Error) -> StoreError {
     match &error {
-        Error::Database(refusal) if may_pass(&**refusal) => StoreError::retryable(refusal.message()),
-        Error::Database(refusal) => StoreError::fatal(refusal.message()),
+        Error::Database(refusal) => database_error(&**refusal),
         // This is how rustls refuses a certificate.
         Error::Io(cause) if cause.kind() == ErrorKind::InvalidData => {
             StoreError::fatal(format_args!("TLS failed: {cause}"))
@@ -21,19 +20,22 @@ pub(crate) fn store_error(error: Error) -> StoreError {
     }
 }
 
-fn may_pass(refusal: &dyn DatabaseError) -> bool {
+fn database_error(refusal: &dyn DatabaseError) -> StoreError {
     #[cfg(feature = "mysql")]
-    if let Some(refusal) = refusal.try_downcast_ref() {
-        return may_pass_in_mysql(refusal);
+    if let Some(refusal) = refusal.try_downcast_ref::<sqlx::mysql::MySqlDatabaseError>() {
+        return match refusal.number() {
+            // Too many connections: in all, for this user, and for this account in an hour.
+            1040 | 1203 | 1226 => snowmint_net::too_busy(refusal.message()),
+            _ if may_pass_in_mysql(refusal) => StoreError::retryable(refusal.message()),
+            _ => StoreError::fatal(refusal.message()),
+        };
     }
-    snowmint_net::postgres::may_pass(&refusal.code().unwrap_or_default(), refusal.message())
+    snowmint_net::postgres::refusal(&refusal.code().unwrap_or_default(), refusal.message())
 }
 
 #[cfg(feature = "mysql")]
 fn may_pass_in_mysql(refusal: &sqlx::mysql::MySqlDatabaseError) -> bool {
     match refusal.number() {
-        // Too many connections: in all, for this user, and for this account in an hour.
-        1040 | 1203 | 1226 => true,
         // A lock was not had in time.
         1205 => true,
         // A primary that was demoted, or whose InnoDB is read-only.

@@ -5,7 +5,10 @@
 
 mod evidence;
 
+use snowmint::lease::StoreError;
+
 pub use self::evidence::{Ask, Evidence, history};
+use crate::too_busy;
 
 /// Losing a race to create the table is an error, even with `IF NOT EXISTS`.
 pub const CREATE: &str = "CREATE TABLE IF NOT EXISTS snowmint_leases (
@@ -64,8 +67,19 @@ pub fn write(kind: Write, evidence: &Evidence) -> String {
     )
 }
 
-/// Whether an error with this SQLSTATE and message may pass by itself.
-pub fn may_pass(code: &str, message: &str) -> bool {
+/// The server's refusal with this SQLSTATE and message.
+pub fn refusal(code: &str, message: &str) -> StoreError {
+    // Out of memory, out of connections, and PgBouncer's words for that.
+    if matches!(code, "53200" | "53300") || message.contains("no more connections allowed") {
+        too_busy(message)
+    } else if may_pass(code, message) {
+        StoreError::retryable(message)
+    } else {
+        StoreError::fatal(message)
+    }
+}
+
+fn may_pass(code: &str, message: &str) -> bool {
     match code {
         // The disk is full, and the database was dropped.
         "53100" | "57P04" => false,

@@ -8,6 +8,7 @@ use store_tests::optional::Optional;
 use store_tests::{
     Kind, Link, PATIENCE, Proxy, patiently,
     servers::{Server, sql_at},
+    wait_until,
 };
 
 /// `diverge` makes the second server take writes too.
@@ -37,6 +38,24 @@ fn neither_is_used(open: impl Fn(&str) -> Box<dyn Store>, old: Server, new: &Ser
     assert_eq!(write(&store, "during"), Ok(true));
 }
 
+/// `fill` leaves the second server room for one connection of ours. It may be the true primary.
+fn a_full_host_is_not_passed_over(
+    open: impl Fn(&str) -> Box<dyn Store>,
+    old: &Server,
+    new: &Server,
+    fill: impl FnOnce(),
+) {
+    fill();
+    let holder = open(new.address());
+    wait_until("a holder has the connection", || holder.get("key", patiently()).is_ok());
+    let error = open(&format!("{},{}", old.address(), new.address())).get("key", patiently()).unwrap_err();
+    let message = error.to_string();
+    assert!(
+        error.is_retryable() && message.contains("too busy") && message.contains(new.address()),
+        "{error:?}"
+    );
+}
+
 fn usual(kind: Kind) -> impl Fn(&str) -> Box<dyn Store> {
     move |hosts| kind.open(&kind.url(hosts, "x"))
 }
@@ -48,6 +67,15 @@ fn postgres() {
     let new = Server::start_with("postgres_standby", "postgres-new", &[old.name()]);
     neither_is_used(usual(Kind::Postgres), old, &new, || {
         assert_eq!(sql_at(new.address(), "postgres", "SELECT pg_promote()"), "t");
+    });
+}
+
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn postgres_with_no_free_connection() {
+    let [old, new] = ["postgres-stale", "postgres-full"].map(|name| Server::start("postgres", name));
+    a_full_host_is_not_passed_over(usual(Kind::Postgres), &old, &new, || {
+        sql_at(new.address(), "postgres", "ALTER ROLE snowmint CONNECTION LIMIT 1");
     });
 }
 
@@ -89,4 +117,24 @@ fn redis() {
     let old = Server::start("redis", "redis-old");
     let new = super::redis::replica_of(old.address(), "redis-new");
     neither_is_used(optional(Optional::RedisUrl), old, &new, || super::redis::promote(&new));
+}
+
+#[cfg(feature = "optional-stores")]
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn mysql_with_no_free_connection() {
+    let [old, new] = ["mysql-stale", "mysql-full"].map(|name| Server::start("mysql", name));
+    a_full_host_is_not_passed_over(optional(Optional::MySqlUrl), &old, &new, || {
+        new.action("mysql_sql", &["ALTER USER snowmint WITH MAX_USER_CONNECTIONS 1"]);
+    });
+}
+
+#[cfg(feature = "optional-stores")]
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn redis_with_no_free_connection() {
+    let [old, new] = ["redis-stale", "redis-full"].map(|name| Server::start("redis", name));
+    a_full_host_is_not_passed_over(optional(Optional::RedisUrl), &old, &new, || {
+        new.action("redis_cli", &["CONFIG", "SET", "maxclients", "1"]);
+    });
 }

@@ -172,9 +172,21 @@ impl Table for MySqlTable {
         .into())
     }
 
-    /// MySQL has no variable for this, but refuses the statement inside a transaction. Outside one, the statement
+    /// MySQL has no variable for this, but refuses `SET TRANSACTION` inside a transaction. Outside one, the statement
     /// concerns only the next transaction, which is ours.
+    ///
+    /// TiDB and Vitess never refuse it. But with autocommit on, they keep a savepoint only inside a transaction.
     async fn is_in_transaction(connection: &mut MySqlConnection) -> Result<bool, StoreError> {
+        let server = connection.fetch_one("SELECT CONCAT(@@autocommit, ' ', @@version)").await;
+        let server: String = server.and_then(|row| row.try_get_unchecked(0)).map_err(store_error)?;
+        if let Some(("1" | "ON", version)) = server.split_once(' ')
+            && (version.contains("TiDB") || version.contains("Vitess"))
+        {
+            return match connection.execute("SAVEPOINT snowmint; RELEASE SAVEPOINT snowmint").await {
+                Err(Error::Database(refusal)) if refusal.message().contains("does not exist") => Ok(false),
+                outcome => outcome.map(|_| true).map_err(store_error),
+            };
+        }
         match connection.execute("SET TRANSACTION READ WRITE").await {
             Err(error) if has_number(&error, TRANSACTION_IN_PROGRESS) => Ok(true),
             outcome => outcome.map(|_| false).map_err(store_error),

@@ -139,8 +139,24 @@ fn a_server_that_could_forget_a_write_is_refused_by_name() {
 #[ignore = "needs scripts/servers.sh run"]
 fn a_transaction_that_the_application_left_open_is_left_alone() {
     let (name, url) = new_database();
+    an_open_transaction_is_left_alone(&name, &url, sql);
+}
+
+/// TiDB and Vitess are asked in another way, which MariaDB answers as they do.
+#[test]
+#[ignore = "needs scripts/servers.sh run"]
+fn so_is_one_on_a_server_that_calls_itself_tidb() {
+    let server = Server::start_with("mysql", "mysql-as-tidb", &["--version=8.0.11-TiDB-v8.5.0"]);
+    let (url, sql) = (format!("mysql://snowmint@{}/snowmint", server.address()), |statements: &str| {
+        server.action("mysql_sql", &[statements])
+    });
+    an_open_transaction_is_left_alone("snowmint", &url, sql);
+    assert_ne!(sql("SHOW GLOBAL STATUS LIKE 'Com_savepoint'"), "Com_savepoint\t0");
+}
+
+fn an_open_transaction_is_left_alone(name: &str, url: &str, sql: impl Fn(&str) -> String) {
     sql(&format!("CREATE TABLE {name}.orders (id INT)"));
-    let pool = RUNTIME.block_on(MySqlPoolOptions::new().max_connections(2).connect(&url)).unwrap();
+    let pool = RUNTIME.block_on(MySqlPoolOptions::new().max_connections(2).connect(url)).unwrap();
     let store = RUNTIME.block_on(async { SqlxStore::mysql(pool.clone(), "default") }).unwrap();
     let committed = || sql(&format!("SELECT COUNT(*) FROM {name}.orders"));
     let both = || RUNTIME.block_on(async { [pool.acquire().await.unwrap(), pool.acquire().await.unwrap()] });

@@ -4,7 +4,7 @@ use std::{env, ops::Range, sync::LazyLock};
 
 const HIDDEN: &str = "***";
 /// What clients call the parameter, as in `?password=`.
-const PASSWORD_NAMES: [&str; 6] = ["password", "passwd", "pass", "pwd", "secret", "token"];
+const PASSWORD_NAMES: [&str; 7] = ["auth", "password", "passwd", "pass", "pwd", "secret", "token"];
 
 /// For each argument or variable with a password: its text from the mark before the password on, and that mark.
 static GIVEN: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
@@ -68,7 +68,7 @@ fn mark_before_password(value: &str) -> Option<Range<usize>> {
 /// The `://` of `scheme://user:password@host`, or without a scheme the colon of `user:password@host`.
 fn mark_before_login(value: &str) -> Option<Range<usize>> {
     let Some(at) = value.find("://") else {
-        let colon = value.find([':', '/', ' ']).filter(|at| value[*at..].starts_with(':'))?;
+        let colon = value.find([':', ' ']).filter(|at| value[*at..].starts_with(':'))?;
         return value[colon..].contains('@').then_some(colon..colon + 1);
     };
     let rest = &value[at + 3..];

@@ -2,7 +2,10 @@
 
 use crate::support::{Ran, feed, run, snowmint};
 
-const URLS: [&str; 10] = [
+const URLS: [&str; 13] = [
+    "redis://h?auth=SECRET",
+    "redis//:SECRET@h",
+    "postgres//u:SECRET@h/db",
     "etcd://h/orders?auth_token=SECRET",
     "postgres://u:SECRET@h/db",
     "postgres://u:SECRET",

@@ -27,6 +27,21 @@ fn namespace() -> Namespace {
 }
 
 #[test]
+fn where_a_wipe_is_ordinary_defaults_that_would_be_unsafe_after_one_are_refused() {
+    let (default, minutes) =
+        (|| Namespace::new(Layout::DEFAULT), |count: u64| Duration::from_secs(60 * count));
+    for stored in [default().nodes(0..=511), namespace(), default().max_window(minutes(2))] {
+        let rig = cache().init(stored.clone());
+        assert_says(lease::init(&rig, &default()).unwrap_err(), &["may restart empty", "give"]);
+        let lease = Lease::new(rig.clone()).create_if_missing(default());
+        assert_says(Generator::builder().lease(lease).unwrap_err(), &["may restart empty"]);
+        assert_eq!(lease::init(&rig, &stored), Ok(()));
+    }
+    let short = cache().init(default().max_window(minutes(1) / 2));
+    assert_eq!(lease::init(&short, &default()), Ok(()));
+}
+
+#[test]
 fn holders_start_at_once_only_after_a_first_time() {
     let start = |rig: &Rig| Generator::builder().lease(Lease::new(rig.clone()).wait_for_slot(Duration::ZERO));
     let (first, plain) = (cache(), cache().init(namespace()));

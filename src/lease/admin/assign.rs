@@ -30,6 +30,7 @@ use crate::{
 ///
 /// If a lease may have had the node lately, this waits until its time and the skew have passed. Leases may have
 /// minted on the node up to the returned slot's [`ceiling`](Slot::ceiling), so backfill no row older than that.
+/// A store that was wiped has forgotten that time, which holds all the same.
 ///
 /// ```
 /// use snowmint::lease::{self, MemoryStore, Namespace, SlotState};
@@ -62,7 +63,7 @@ pub fn assign(store: &dyn Store, node: u64, label: &str) -> Result<Slot, LeaseEr
         if namespace.nodes.contains(&node) && store.may_restart_empty() {
             return Err(LeaseError::settings(format_args!(
                 "this store may restart empty, which would put node {node} back in the pool; assign one outside the \
-                 namespace's range, {} to {}",
+                 namespace's range, {} to {}. If that leaves none in the layout or region, no node can be assigned here",
                 namespace.nodes.start(),
                 namespace.nodes.end()
             )));

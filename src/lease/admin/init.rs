@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{
     batches::{SlotWrite, write_slots},
     history::{record_history, record_position},
-    namespace::{Namespace, find_namespace, other_namespaces},
+    namespace::{Namespace, covers, find_namespace, other_namespaces},
 };
 use crate::{
     Timestamp,
@@ -22,6 +22,7 @@ use crate::{
 /// It may be run again, or by many at once, and also with the old settings after a [`grow`](crate::lease::grow).
 /// It changes no slot that exists. On a store that [may restart empty](Store::may_restart_empty), a new namespace
 /// may replace a lost one, so its first holders wait for the largest window and the skew; see [`init_first_time`].
+/// There, defaults with more nodes or a smaller largest window than the stored ones count as other settings.
 ///
 /// # Errors
 ///
@@ -102,6 +103,9 @@ pub(crate) fn initialise(
             let original = found.and_then(|bytes| NamespaceRecord::parse(&bytes).ok()).ok_or(mismatch)?;
             namespace.check_against(&record, &original)
         })?;
+        if store.may_restart_empty() {
+            check_could_replace(&first, &record)?;
+        }
         namespace.nodes.iter().try_for_each(|nodes| nodes.record(store, &namespace.layout))?;
         // Done once a read shows it complete, so that a lease taken next finds it too.
         if record.complete {
@@ -118,6 +122,21 @@ fn finish(store: &dyn Store, record: NamespaceRecord, bytes: &[u8]) -> Result<()
     record_position(store)?;
     let complete = NamespaceRecord { complete: true, nonce: os_random()?, ..record };
     swap(store, NAMESPACE_KEY, Some(bytes), &complete.encode()).map(drop)
+}
+
+/// Defaults accept whatever is stored. But after a wipe the same call would create `first`, whose further nodes may be
+/// in use elsewhere, and whose quarantine may be too short. That must fail now, and not go wrong then.
+fn check_could_replace(first: &NamespaceRecord, stored: &NamespaceRecord) -> Result<(), LeaseError> {
+    if covers(&stored.nodes, &first.nodes) && first.max_window >= stored.max_window {
+        return Ok(());
+    }
+    Err(LeaseError::settings(format_args!(
+        "this store may restart empty, and the default settings would then replace the namespace's and could repeat \
+         IDs; give its nodes, {} to {}, and its largest window, {:?}",
+        stored.nodes.start(),
+        stored.nodes.end(),
+        stored.max_window
+    )))
 }
 
 /// Refuses to create a namespace beside others when its name was probably just left out.

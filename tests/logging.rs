@@ -20,7 +20,7 @@ use support::{at, eventually, manual, ms};
 fn incidents_are_logged_once() {
     let log = tempfile::NamedTempFile::new().unwrap();
     tracing_subscriber::fmt().with_writer(Mutex::new(log.reopen().unwrap())).init();
-    let count = |text| fs::read_to_string(&log).unwrap().matches(text).count();
+    let count = |text: &str| fs::read_to_string(&log).unwrap().matches(text).count();
 
     let (clock, builder) = manual(10_000);
     let ids = builder.clone().refuse_rollback(ms(100)).max_wait(ms(0)).build(0).unwrap();
@@ -55,6 +55,17 @@ fn incidents_are_logged_once() {
     leased.release().unwrap();
     assert!(leased.next_id().is_err());
     assert_eq!(count("released"), 0);
+
+    // While its clock stands still a holder does not renew, so it loses its slot and then moves to the other.
+    let (store, (clock, builder)) = (leases::store_of(2..=3), manual(10_000));
+    let lease = || Lease::new(store.clone()).window(ms(300)).skew(ms(0));
+    let moving = builder.lease(lease().label("moving")).unwrap();
+    let first = moving.stats().node();
+    let _successor = manual(11_000).1.lease(lease().node(first)).unwrap();
+    clock.set(at(11_000));
+    eventually(|| (moving.stats().node_changes() == 1).then_some(()));
+    let lines = [first, 5 - first].map(|node| format!("leased node {node} as \"moving\" from 2024"));
+    assert_eq!(lines.each_ref().map(|line| count(line)), [1, 1]);
 
     let is_broken = Arc::default();
     let store = leases::Panicky(leases::store_of(0..=0), Arc::clone(&is_broken));

@@ -22,10 +22,7 @@ pub(crate) fn store_error(error: RedisError) -> StoreError {
         code if code == Some("BUSY") || is_full(&error) => too_busy(detail),
         Some("ERR") if detail.starts_with("unknown command") => {
             // The rest of the message repeats the request.
-            let refusal = detail.split(',').next().unwrap_or_default();
-            StoreError::fatal(format_args!(
-                "{refusal}; if it is a Sentinel, list the primary and its replicas instead"
-            ))
+            StoreError::fatal(detail.split(',').next().unwrap_or_default())
         }
         Some(code) => StoreError::fatal(format_args!("{code} {detail}")),
         None if matches!(error.kind(), ErrorKind::Io | ErrorKind::Parse) => transport_error(&error),

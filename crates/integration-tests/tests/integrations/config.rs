@@ -10,11 +10,18 @@ use crate::support::assert_fails;
 
 #[test]
 fn toml_json_and_variables_give_the_same_settings() {
-    let toml = "\u{feff}layout = \"js-safe\"\r\nnode = 7\r\nlease = 'file:ids'\r\nmax_lead = \"5ms\"\r\nticker = true";
+    let toml = "\u{feff}layout = \"js-safe\"\r\nnode = 7\r\nlease = 'file:ids'\r\nmax_lead = \"5ms\"\r\nticker = true\r\n\
+        trust_counter = '1s'";
     let json = r#"{"layout": "js-safe", "node": "7", "lease": "file:ids", "max_lead": "5ms", "ticker": true,
-        "max_wait": null}"#;
-    let vars =
-        [("LAYOUT", "js-safe"), ("NODE", "7"), ("LEASE", "file:ids"), ("MAX_LEAD", "5ms"), ("TICKER", "on")];
+        "max_wait": null, "trust_counter": "1s"}"#;
+    let vars = [
+        ("LAYOUT", "js-safe"),
+        ("NODE", "7"),
+        ("LEASE", "file:ids"),
+        ("MAX_LEAD", "5ms"),
+        ("TICKER", "on"),
+        ("TRUST_COUNTER", "1s"),
+    ];
     let config =
         Config::default().with_vars(vars.map(|(name, value)| (format!("SNOWMINT_{name}"), value))).unwrap();
     assert_eq!(config.builder().build(7).unwrap().layout(), &Layout::JS_SAFE);

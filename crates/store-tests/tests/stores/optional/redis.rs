@@ -134,7 +134,7 @@ fn a_mismatch_over_tls_says_so() {
 #[ignore = "needs scripts/servers.sh run"]
 fn a_sentinel_is_refused_by_name() {
     let server = action("new_redis", &["redis-sentinel"]);
-    assert_fatal(store_at(&server).get("key", patiently()), "if it is a Sentinel");
+    assert_fatal(store_at(&server).get("key", patiently()), "is a Sentinel");
 }
 
 #[test]

@@ -68,8 +68,10 @@ fn mark_before_password(value: &str) -> Option<Range<usize>> {
 /// The `://` of `scheme://user:password@host`, or without a scheme the colon of `user:password@host`.
 fn mark_before_login(value: &str) -> Option<Range<usize>> {
     let Some(at) = value.find("://") else {
-        let colon = value.find([':', ' ']).filter(|at| value[*at..].starts_with(':'))?;
-        return value[colon..].contains('@').then_some(colon..colon + 1);
+        // The scheme's own colon may have been forgotten.
+        let start = value.find("//").filter(|at| !value[..*at].contains(':')).map_or(0, |at| at + 2);
+        let colon = start + value[start..].find([':', '/', ' '])?;
+        return (value[colon..].starts_with(':') && value[colon..].contains('@')).then_some(colon..colon + 1);
     };
     let rest = &value[at + 3..];
     let hosts = rest.split(['/', '?']).next()?;

@@ -86,11 +86,15 @@ pub fn pattern(pattern: &str) -> Result<String, String> {
         .map_err(|cause| format!("it must give a whole date that can be read back, but {cause}"))
 }
 
-/// Like `Jan 5 2025` or `Sunday, 5 January 2025`: the name of a month or a day, and then at least two numbers.
+/// Like `Jan 5 2025` or `Sunday, 5 January 2025`, and unlike a title's `March 2025` or `Jan 1 - Mar 31`.
 pub fn is_date_in_words(text: &str) -> bool {
-    let name = text.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-    let numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
-    numbers.count() >= 2 && ["%b", "%B", "%a", "%A"].iter().any(|form| strtime::parse(form, name).is_ok())
+    let is_name = |word: &str, forms: &[&str]| forms.iter().any(|form| strtime::parse(form, word).is_ok());
+    let words: Vec<&str> = text.split(|c: char| !c.is_alphabetic()).collect();
+    let mut widths = text.split(|c: char| !c.is_ascii_digit()).map(str::len).filter(|width| *width > 0);
+    let has_day_then_year = widths.next().is_some_and(|day| day <= 2) && widths.any(|year| year == 4);
+    has_day_then_year
+        && is_name(words[0], &["%b", "%B", "%a", "%A"])
+        && words.iter().filter(|word| is_name(word, &["%b", "%B"])).count() == 1
 }
 
 /// `parse`, for text in the form of a strptime pattern.

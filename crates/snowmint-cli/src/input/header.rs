@@ -21,8 +21,8 @@ pub const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
 const NO_DELIMITER: u8 = 0x1f;
 const SAMPLE_ROWS: usize = 100;
 const MOST_LISTED: usize = 60;
-/// A shorter value above the header is part of a title, as in `Rows,250`. No date or real ID is that short.
-const SHORTEST_DATA: usize = 8;
+/// A date has this many, and a real ID more. A shorter number may be a column's name, or part of a title.
+const FEWEST_DIGITS: usize = 8;
 
 pub struct Header {
     pub dialect: Dialect,
@@ -68,7 +68,7 @@ pub fn find(
     }
     let problem = match wanted.trim().parse::<usize>() {
         Ok(number) if (1..=best.width).contains(&number) => return Ok(best.by_number(number - 1, judge)),
-        number => match samples.iter().find_map(|sample| Some((sample, sample.by_name(wanted)?))) {
+        number => match samples.iter().find_map(|sample| Some((sample, sample.by_name(wanted, &judge)?))) {
             Some((sample, (row, columns))) if columns.len() == 1 => {
                 return Ok(sample.named(row, columns[0], judge));
             }
@@ -145,34 +145,30 @@ impl Sample {
     }
 
     /// The header's row, and the columns of that name in it.
-    fn by_name(&self, wanted: &str) -> Option<(usize, Vec<usize>)> {
-        // Empty cells at the ends of rows need no name.
-        let full_width =
-            self.rows.iter().filter(|row| row.len() == self.width).map(filled).max().unwrap_or(0);
-        let is_narrow = |row: &ByteRecord| row.len() < full_width;
-        // Further down, a number is a cell of data.
-        let first_wide = self.rows.iter().position(|row| !is_narrow(row)).unwrap_or(0);
-        let rows =
-            self.rows.iter().take(if cell::is_number(wanted.trim()) { first_wide + 1 } else { SAMPLE_ROWS });
-        let found =
-            rows.map(|row| columns_named(row, wanted)).enumerate().filter(|(_, columns)| !columns.is_empty());
-        // A title may hold the name too, but is seldom as wide as the table.
-        let (row, columns) = found.min_by_key(|(row, _)| is_narrow(&self.rows[*row]))?;
+    fn by_name(&self, wanted: &str, judge: impl Fn(&str) -> Content) -> Option<(usize, Vec<usize>)> {
+        let found = self.rows.iter().map(|row| columns_named(row, wanted)).enumerate();
+        // A row of data may hold the name too, such as the state "ID" or the row number 3.
+        let has_data = |row: usize| self.rows[row].iter().any(|own| is_data(own, &judge));
+        let found = found.filter(|(row, columns)| !columns.is_empty() && !has_data(*row));
+        // So may a title, which is seldom as wide as the table.
+        let (row, columns) = found.min_by_key(|(row, _)| self.rows[*row].len() < self.width)?;
         let is_only_column = self.width > 1 && self.rows[row].len() == 1;
         (!is_only_column).then_some((row, columns))
     }
 
+    /// A title may hold an ID or a date too. But it seldom looks like one of the rows below the header.
     fn named(&self, row: usize, column: usize, judge: impl Fn(&str) -> Content) -> Header {
-        let header = self.header(Some(row), column);
-        let is_data = |above: &ByteRecord| {
-            let text = String::from_utf8_lossy(above.get(column).unwrap_or_default());
-            above.len() >= header.width
-                && bare(&text).len() >= SHORTEST_DATA
-                && judge(bare(&text)) == Content::Value
+        let (header, below) = (self.header(Some(row), column), &self.rows[row + 1..]);
+        let has_value = |row: &ByteRecord| row.get(column).is_some_and(|own| is_data(own, &judge));
+        let is_like_those_below = |above: &ByteRecord| {
+            !below.iter().any(has_value) || below.iter().any(|other| shape(other).eq(shape(above)))
         };
-        match self.rows[..row].iter().position(is_data) {
-            Some(skip) => Header { skip, is_among_data: true, ..header },
-            None => header,
+        let above = &self.rows[..row];
+        match above.iter().position(has_value) {
+            Some(skip) if above[skip..].iter().any(is_like_those_below) => {
+                Header { skip, is_among_data: true, ..header }
+            }
+            _ => header,
         }
     }
 
@@ -230,6 +226,17 @@ fn columns_named(row: &ByteRecord, wanted: &str) -> Vec<usize> {
     } else {
         exact
     }
+}
+
+/// Whether a cell holds a real ID or time.
+fn is_data(own: &[u8], judge: impl Fn(&str) -> Content) -> bool {
+    let digits = own.iter().filter(|byte| byte.is_ascii_digit()).count();
+    digits >= FEWEST_DIGITS && judge(bare(&String::from_utf8_lossy(own))) == Content::Value
+}
+
+/// For each cell that is not empty, whether it begins with a digit.
+fn shape(row: &ByteRecord) -> impl Iterator<Item = Option<bool>> {
+    row.iter().map(|own| own.trim_ascii().first().map(u8::is_ascii_digit))
 }
 
 fn filled(row: &ByteRecord) -> usize {

@@ -183,8 +183,10 @@ fn a_date_in_words_is_a_bad_time_and_not_a_heading() {
         let ran = feed(&mut snowmint("backfill --node 1 --column 2"), table.as_bytes());
         assert!(ran.code == 1 && ran.out.starts_with(&format!("ann;{date};\n")), "{ran:?}");
     }
-    let under_a_title = feed(&mut snowmint("backfill --node 1"), b"March 2025 orders\n2025-03-02\n");
-    assert_eq!(under_a_title.ok_with_hints().lines().count(), 1);
+    for title in ["March 2025 (Q1)", "Jan 1 - Mar 31 2025", "May 2024 to June 2025"] {
+        let ran = feed(&mut snowmint("backfill --node 1"), format!("{title}\n2025-03-02\n").as_bytes());
+        assert_eq!(ran.ok_with_hints().lines().count(), 1);
+    }
 }
 
 #[test]

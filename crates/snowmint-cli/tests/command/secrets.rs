@@ -78,7 +78,7 @@ fn so_does_one_that_a_delimiter_splits_in_a_list_of_columns() {
 #[test]
 fn a_message_keeps_what_is_no_password() {
     run("mint postgres://u:SECRET@h/db").fails(2, &["'postgres://***'", "Usage"]);
-    for value in ["etcd://h:2379,[::1]:2379/orders", "https://social.example/@ann", "12:30"] {
+    for value in ["etcd://h:2379,[::1]:2379/orders", "https://social.example/@ann", "12:30", "a/10:30@ann"] {
         run(&format!("mint --node {value}")).fails(2, &[value]);
     }
 }

@@ -55,13 +55,17 @@ fn rows_above_the_header_are_read_if_they_hold_values() {
         assert_eq!((ran.code, ran.out), (0, clean()), "{table:?}");
         assert!(ran.err.starts_with("warning: ") && ran.err.contains("above the header"), "{}", ran.err);
     }
-    assert_eq!(decode("--column id", "Rows,2\nname,id\nann,A\nbo,B\n").ok(), clean());
+    for title in ["Rows,2,\n", "Channel,A,\n,,\n"] {
+        assert_eq!(decode("--column id", &format!("{title}name,id,text\nann,A,a\nbo,B,b\n")).ok(), clean());
+    }
+    assert_eq!(decode("--column id", "Channel,A\nn,id\n1,A\n2,B\n").ok(), clean());
 }
 
 #[test]
 fn a_cell_of_data_is_not_taken_for_the_columns_name() {
     decode("--column 3", "n,id\n1,A\n2,A\n3,B\n4,B\n").fails(2, &["there is no column 3"]);
-    assert_eq!(decode("--column 2024", "Export\nname,2024\nann,A\nbo,B\n").ok(), clean());
+    assert_eq!(decode("--column 2024", "Export,\n,\nname,2024\nann,A\nbo,B\n").ok(), clean());
+    assert_eq!(decode("--column id", "Sort,id\nname,id,\nann,A,\nbo,B,\n").ok(), clean());
     assert_eq!(decode("--column id", "id,state\nA,ID,\nB,TX,\n").ok(), clean());
 }
 

@@ -115,6 +115,7 @@ pub(crate) enum Writer {
 pub(crate) fn writer(
     record: &SlotRecord,
     is_ours: bool,
+    is_secure: bool,
     slot: &Slot,
     written_at: impl Fn(Option<Tenure>, u64) -> u64,
 ) -> Writer {
@@ -123,6 +124,8 @@ pub(crate) fn writer(
     match record.usage {
         _ if is_ours => Writer::Us,
         _ if slot.confirmed.is_none() || start >= slot.ceiling => Writer::Successor,
+        // The release that we took over can date from the same millisecond as our claim.
+        Usage::Free if is_secure && record.ceiling <= slot.inherited => Writer::Past,
         // Our own releases are known by their nonce, as are our writes with the present ceiling.
         Usage::Free if is_our_tenure => Writer::Twin,
         _ if is_our_tenure && record.reserved() >= slot.ceiling => Writer::Twin,

@@ -31,6 +31,19 @@ fn a_holder_goes_on_over_a_predecessors_record_and_never_lowers_its_ceiling() {
 }
 
 #[test]
+fn a_predecessor_that_came_and_went_in_the_same_moment_is_not_taken_for_a_copy() {
+    let stage = Stage::new(1, Shows::NewName);
+    let mut predecessor = stage.holder(1);
+    predecessor.release();
+    round(&mut predecessor);
+    let once_released = stage.store.inside().writes;
+    let mut process = stage.holder(0);
+    stage.store.inside().fail_over(once_released);
+    stage.pass_ticks(4);
+    assert!(matches!(round(&mut process), Outcome::Renewed));
+}
+
+#[test]
 fn a_quarantine_from_a_clock_far_ahead_costs_a_newcomer_no_more_than_any_other() {
     let stage = Stage::new(1, Shows::NewName);
     stage.lose_everything();

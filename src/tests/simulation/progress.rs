@@ -8,8 +8,9 @@ use super::{
 };
 use crate::{clock::units::CATCH_UP_FACTOR, lease::record::Usage};
 
-/// The stated time. A quarantine comes first, and then an abandoned slot may have to be watched.
-const RECOVERY: u64 = 2 * (MAX_WINDOW + SKEW) + WINDOW / 2;
+/// The stated time. A quarantine comes first, and then an abandoned slot may have to be watched. Its end is
+/// rounded up to a tick.
+const RECOVERY: u64 = 2 * (MAX_WINDOW + SKEW) + WINDOW / 2 + TICK;
 
 impl World {
     /// Ends the faults, and leaves a slot for everyone. Soon each process must mint and hold exactly one.

@@ -153,7 +153,7 @@ impl Holder {
             let window = tenure.map_or(self.terms.window, |tenure| tenure.window);
             self.handle.rules.geometry.start_ms(ceiling).saturating_sub(window.as_millis() as u64)
         };
-        writer(record, self.nonces.contains(&record.nonce), slot, written_at)
+        writer(record, self.nonces.contains(&record.nonce), self.is_secure(slot), slot, written_at)
     }
 
     async fn explain_mismatch(&mut self, slot: &mut Slot) -> Result<Mismatch, LeaseError> {

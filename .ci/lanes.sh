@@ -14,12 +14,12 @@ step() {
   time "$@"
 }
 
-# start_lane NAME COMMAND...
+# start_lane NAME NICENESS COMMAND...
 start_lane() {
-  local name=$1
-  shift
+  local name=$1 niceness=$2
+  shift 2
   set -m # a group of its own, so that all of it can be ended
-  (renice -n 19 $BASHPID >/dev/null && set +m; "$@") </dev/null >"$logs/$name" 2>&1 &
+  (renice -n "$niceness" $BASHPID >/dev/null && set +m; "$@") </dev/null >"$logs/$name" 2>&1 &
   set +m
   lanes[$name]=$!
 }

@@ -19,6 +19,8 @@ ROOT: Path = Path(__file__).resolve().parent.parent
 SCRATCH: Path = ROOT / "target/break-rules"
 COPY: Path = SCRATCH / "source"
 LOOM: str = "loom"
+# It takes longer than all others together, so it runs only for a rule that they miss.
+SLOW_MODEL: str = "a_waiting_call_gets_an_id_whenever_in_the_tick_it_wakes"
 # The arguments of `cargo test` for each suite.
 SUITES: dict[str, list[str]] = {LOOM: ["--locked", "--manifest-path", "loom-tests/Cargo.toml", "--lib"]} | leases.SUITES
 RULES: list[Rule] = minting.RULES + leases.RULES
@@ -30,11 +32,11 @@ fn is_broken(rule: &str) -> bool {
 """
 
 
-def failures(suite: str, broken_rule: str = "") -> list[str]:
+def failures(suite: str, broken_rule: str = "", *test_arguments: str) -> list[str]:
     """The names of the tests that fail. Code that does not build proves nothing, and stops the script."""
     target = ROOT / "loom-tests/target" if suite == LOOM else SCRATCH / "target"
     settings = {"CARGO_TARGET_DIR": str(target), "RUST_BACKTRACE": "0", "BROKEN_RULE": broken_rule}
-    command = ["cargo", "test", *SUITES[suite]]
+    command = ["cargo", "test", *SUITES[suite], *test_arguments]
     ran = subprocess.run(command, cwd=COPY, env=os.environ | settings, capture_output=True, text=True, timeout=900)
     if "running " not in ran.stdout or "running 0 " in ran.stdout:
         sys.exit(f"{suite} did not run:\n{ran.stderr}")
@@ -75,7 +77,7 @@ def break_each(suite: str) -> Iterator[tuple[Rule, list[str]]]:
         sys.exit(f"{suite} fails with nothing broken: {failed}")
     for rule in rules:
         if suite == LOOM:
-            yield rule, failures(suite, rule.name)
+            yield rule, failures(suite, rule.name, "--", "--skip", SLOW_MODEL) or failures(suite, rule.name)
         else:
             replace(rule.file, rule.intact, rule.broken)
             yield rule, failures(suite)

@@ -207,8 +207,8 @@ fn racing_swaps(connect: Connect<'_>) -> Outcome {
         Ok(unsure)
     })?;
     let lengths = RACERS * INCREMENTS..=RACERS * INCREMENTS + unsure.iter().sum::<usize>();
-    await_fit(&*connect(), "test-count", format_args!("{lengths:?} bytes"), |found| {
-        found.is_some_and(|value| lengths.contains(&value.len()))
+    await_fit(&*connect(), "test-count", format_args!("{lengths:?} plus signs"), |found| {
+        found.is_some_and(|value| lengths.contains(&value.len()) && value.iter().all(|byte| *byte == b'+'))
     })
 }
 
